@@ -1,0 +1,59 @@
+"""Reproducible Monte Carlo simulation studies."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mcstudy.errors import InputError, RunError
+from mcstudy.study.markers import batched, method
+
+if TYPE_CHECKING:
+    from mcstudy.experiment import Experiment, run
+    from mcstudy.external import summarize
+    from mcstudy.figures import plot
+    from mcstudy.measures.definition import Measure
+    from mcstudy.project import init
+    from mcstudy.results.view import Results, load
+    from mcstudy.table_reader import read_table
+    from mcstudy.tables import table
+
+__version__ = "0.1.0"
+__all__ = [
+    "Experiment",
+    "InputError",
+    "Measure",
+    "Results",
+    "RunError",
+    "batched",
+    "init",
+    "load",
+    "method",
+    "plot",
+    "read_table",
+    "run",
+    "summarize",
+    "table",
+]
+
+# Imported on first use: every worker imports this package, and needs neither pandas nor matplotlib.
+_MODULES = {
+    "Experiment": "experiment",
+    "Measure": "measures.definition",
+    "Results": "results.view",
+    "init": "project",
+    "load": "results.view",
+    "plot": "figures",
+    "read_table": "table_reader",
+    "run": "experiment",
+    "summarize": "external",
+    "table": "tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mcstudy' has no attribute {name!r}")
+    return getattr(import_module(f"mcstudy.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,28 @@
+"""The two errors that users see, and help in wording them."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A config, study, table or argument is wrong. The command exits with status 2."""
+
+
+class RunError(RuntimeError):
+    """The run failed or is incomplete. The command exits with status 1."""
+
+
+def suggest(name: object, choices: Iterable[object]) -> str:
+    """A sentence that offers the nearest valid name, or lists the valid ones."""
+    from difflib import get_close_matches
+
+    names = {str(choice).lower(): str(choice) for choice in choices}
+    if nearest := get_close_matches(str(name).lower(), names, n=1):
+        return f"Did you mean '{names[nearest[0]]}'?"
+    if not names:
+        return "There are none."
+    more = ", ..." if len(names) > 20 else "."
+    return "Choose from: " + ", ".join(list(names.values())[:20]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

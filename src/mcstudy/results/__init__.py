@@ -1,0 +1,1 @@
+"""The tables and manifest that a run leaves, and the object that reads them."""

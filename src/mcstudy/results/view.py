@@ -1,0 +1,132 @@
+"""The results of a run or of `summarize`, as users, figures and reports read them."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mcstudy.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the tables' columns mean. A cell is one scenario, method, option set and axis label."""
+
+    title: str
+    parameters: list[str]
+    options: list[str]
+    axes: list[str]
+    # The levels of "method" and of each column above, in the order to show them.
+    levels: dict[str, list[Any]]
+    level: float = 0.95
+    null_value: float = 0.0
+    # The cell columns that pick the reference method: {"method": "trimmed_mean", "share": 0.1}.
+    reference: dict[str, Any] | None = None
+    mcse: str = "distribution-free"
+    partial: bool = False
+
+    @property
+    def cell_columns(self) -> list[str]:
+        return [*self.parameters, "method", *self.options, *self.axes]
+
+
+@dataclass(repr=False)
+class Results:
+    """Both tables and the manifest. Tables are read on first use."""
+
+    manifest: dict[str, Any]
+    folder: Path | None = None
+    # Tables by name, for results that are not on disk.
+    frames: dict[str, "pd.DataFrame"] = field(default_factory=dict)
+    draw: Callable[[int, dict[str, Any]], Any] | None = None
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(**self.manifest["design"])
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """One row per cell, output and measure: value, mcse and replications."""
+        return self._read("summary")
+
+    @cached_property
+    def replications(self) -> "pd.DataFrame":
+        """Every replication's outputs. `sample` reads a part of a large table."""
+        return self._read("replications")
+
+    @cached_property
+    def theory(self) -> "pd.DataFrame":
+        """The summary rows that the study has theory for, with `theory` and `is_limit`."""
+        if not self.manifest.get("has_theory"):
+            return self.summary.iloc[:0].assign(theory=0.0, is_limit=False)
+        return self._read("theory")
+
+    @cached_property
+    def scenarios(self) -> list[dict[str, Any]]:
+        """Each scenario's data parameters, defaults included."""
+        names, defaults = self.design.parameters, self.manifest.get("defaults", {})
+        rows = self.summary[names].drop_duplicates().astype(object)
+        records = rows.where(rows.notna(), None).to_dict("records") if names else [{}]
+        return [defaults | record for record in records]
+
+    def sample(self, limit: int, where: Mapping[str, Any] | None = None) -> "pd.DataFrame":
+        """The first `limit` replications of the cells that match, with `truth` where it is known.
+
+        `where` maps cell columns to a level or a list of levels.
+        """
+        wanted = {
+            name: levels if isinstance(levels, list) else [levels]
+            for name, levels in (where or {}).items()
+        }
+        for name in wanted.keys() - self.design.cell_columns:
+            raise InputError(f"There is no column '{name}'. {suggest(name, self.design.cell_columns)}")
+        if "replications" in self.frames:
+            rows = self.frames["replications"]
+        else:
+            pushed = [(name, "in", levels) for name, levels in wanted.items() if None not in levels]
+            rows = self._read("replications", filters=[("replication", "<", limit), *pushed])
+        for name, levels in wanted.items():
+            rows = rows[rows[name].isin(levels) | (rows[name].isna() & (None in levels))]
+        cells = rows.groupby(self.design.cell_columns, dropna=False, observed=True, sort=False)
+        return self._with_truth(cells.head(limit).reset_index(drop=True))
+
+    def dataset(self, replication: int = 0, /, **parameters: Any) -> Any:
+        """What `generate` returned in one replication of the first scenario that matches."""
+        if self.draw is None:
+            raise InputError("These results have no study attached. Use Experiment(config).replay.")
+        return self.draw(replication, parameters)
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.design.title!r}" + (f" in {self.folder}>" if self.folder else ">")
+
+    def _read(self, name: str, **options: Any) -> "pd.DataFrame":
+        if self.folder is None or name in self.frames:
+            return self.frames[name]
+        import pandas as pd
+
+        return pd.read_parquet(self.folder / f"{name}.parquet", **options)
+
+    def _with_truth(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        truths = self.manifest.get("truth")
+        if truths is None:
+            return rows
+        import pandas as pd
+
+        known = pd.DataFrame(truths)
+        on = [name for name in known.columns if name != "truth"]
+        known = known.astype({name: rows[name].dtype for name in on})
+        truth = rows[on].merge(known, "left", on)["truth"] if on else known["truth"].iloc[0]
+        return rows.assign(truth=rows["truth"].fillna(truth) if "truth" in rows else truth)
+
+
+def load(folder: str | Path) -> Results:
+    """Open a results folder. This needs neither the config nor the study."""
+    path = Path(folder) / "manifest.json"
+    if not path.is_file():
+        raise InputError(f"{folder} is not a results folder: it has no manifest.json.")
+    return Results(json.loads(path.read_bytes()), Path(folder))

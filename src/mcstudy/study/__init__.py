@@ -1,0 +1,1 @@
+"""A study: its functions, their source, and what each depends on."""
