@@ -1,0 +1,45 @@
+"""One entry of a config's `figures`, and the arguments of `plot`."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class FigureSpec(BaseModel):
+    """A figure. Columns that vary and are not named here are spread over colours and panels."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    kind: str = Field(
+        description="line, lollipop, forest, nested_loop, heatmap, zip, distribution, scatter, "
+        "bland_altman or running."
+    )
+    measure: str | None = Field(
+        None, description="The measure to draw, or an output's name for its mean."
+    )
+    output: str | None = Field(
+        None, description="The output to draw, in the kinds that show single replications."
+    )
+    x: str | None = Field(None, description="The column along the horizontal axis.")
+    y: str | None = Field(None, description="The column along the vertical axis.")
+    color: str | None = Field(None, description="The column told apart by colour.")
+    row: str | None = Field(None, description="The column with a row of panels for each level.")
+    column: str | None = Field(
+        None, description="The column with a column of panels for each level."
+    )
+    where: dict[str, Any] = Field(
+        default_factory=dict, description="The level or levels to keep, by column."
+    )
+    title: str | None = Field(None, description="Text above the figure.")
+    name: str | None = Field(None, description="The name of the figure's files, without a suffix.")
+    width: Literal["single", "medium", "double"] | None = Field(
+        None,
+        description="A journal's single (89 mm), medium (136 mm) or double (183 mm) column. "
+        "By default, the narrowest that holds the panels.",
+    )
+    log_x: bool | None = Field(
+        None, description="A logarithmic horizontal axis. By default, as the values suggest."
+    )
+    log_y: bool | None = Field(
+        None, description="A logarithmic vertical axis. By default, as the values suggest."
+    )

@@ -1,0 +1,123 @@
+"""Matching the wanted columns, and giving each column its type."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype, is_numeric_dtype
+
+from mcstudy.errors import InputError, suggest
+from mcstudy.table_reader.layout import RawTable, folded
+from mcstudy.table_reader.numerals import MISSING, NotNumbers, blanked, first, parse_numbers
+
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+
+
+def typed_columns(table: RawTable, numbers: Sequence[str], text: Sequence[str]) -> pd.DataFrame:
+    if table.frame.empty:
+        raise InputError(f"{table.source} has no rows of data.")
+    headers = [_tidy(str(name)) for name in table.frame.columns]
+    wanted = _match(headers, [*numbers, *text], table.source)
+    others = {name: at for at, name in enumerate(headers) if at not in wanted.values()}
+    columns, problems = {}, []
+    for name, at in sorted((others | wanted).items(), key=lambda item: item[1]):
+        column = table.frame.iloc[:, at].reset_index(drop=True)
+        _refuse_total(column, table)
+        try:
+            if name in numbers:
+                columns[name] = _numbers(column, table.decimal)
+            else:
+                markers = MISSING[:1] if name in text else MISSING
+                columns[name] = _labels(column, table.decimal, markers)
+        except NotNumbers as error:
+            problems.append(
+                f"{table.source}, {table.locate(error.position)}, column '{headers[at]}': "
+                f"{str(column.iloc[error.position])[:60]!r} {error.reason}."
+            )
+    if problems:
+        raise InputError("\n".join(problems))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", label).replace("\u00a0", " ").strip()
+
+
+def _match(headers: list[str], wanted: Sequence[str], source: str) -> dict[str, int]:
+    """The position of each wanted column. An exact name goes before one in another case."""
+    problems = [
+        f"{source} has {count} columns named '{name}'. Give each its own name."
+        for name, count in Counter(headers).items()
+        if count > 1
+    ]
+    positions = {}
+    for name in dict.fromkeys(wanted):
+        alike = [name] if name in headers else [h for h in headers if folded(h) == folded(name)]
+        if len(set(alike)) > 1:
+            problems.append(f"In {source}, '{name}' could be '{alike[0]}' or '{alike[1]}'.")
+        elif alike:
+            positions[name] = headers.index(alike[0])
+        else:
+            problems.append(f"{source} has no column '{name}'. {suggest(name, headers)}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return positions
+
+
+def _refuse_total(column: pd.Series, table: RawTable) -> None:
+    last = column.iloc[-1]
+    if isinstance(last, str) and _TOTAL.fullmatch(last.strip()) and (column == last).sum() == 1:
+        raise InputError(
+            f"{table.source}, {table.locate(len(column) - 1)}: '{last}' looks like a row of "
+            "totals. Delete the row or, if it is data, move it up."
+        )
+
+
+def _as_text(column: pd.Series) -> pa.ChunkedArray:
+    if infer_dtype(column) != "string":
+        column = column.astype(object).map(str).where(column.notna(), None).astype(object)
+    cells = pa.array(column, pa.large_string(), from_pandas=True)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _numbers(column: pd.Series, decimal: str | None) -> pd.Series:
+    if is_numeric_dtype(column):
+        return column.astype(float)
+    return parse_numbers(_as_text(column), decimal).to_pandas()
+
+
+def _labels(column: pd.Series, decimal: str | None, markers: pa.Array) -> pd.Series:
+    """Numbers if every label is plainly one or is among the markers of a missing value."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or infer_dtype(column) != "string":
+        return column
+    cells = _as_text(column)
+    with suppress(NotNumbers):
+        # The first cells settle it for most columns of words, without a pass over the rest.
+        _plain_numbers(cells[:100], decimal, markers)
+        return _plain_numbers(cells, decimal, markers).to_pandas()
+    distinct = pc.unique(cells).drop_null()
+    tidied = pa.array([_tidy(label) or None for label in distinct.to_pylist()], cells.type)
+    return (cells if tidied == distinct else tidied.take(pc.index_in(cells, distinct))).to_pandas()
+
+
+def _plain_numbers(
+    cells: pa.ChunkedArray, decimal: str | None, markers: pa.Array
+) -> pa.ChunkedArray:
+    cells = blanked(pc.utf8_trim_whitespace(cells), markers)
+    # A leading zero marks a code, and so do more digits than a number keeps.
+    marks = ".," if decimal == "," else "."
+    plain = f"^[-+−]?((0|[1-9][0-9]{{0,17}})([{marks}][0-9]+)*|[{marks}][0-9]+)([eE][-+]?[0-9]+)?$"
+    is_plain = pc.match_substring_regex(cells, f"{plain}|^-?[iI]nf$")
+    if (position := first(pc.invert(is_plain))) >= 0:
+        raise NotNumbers(position, "is a label")
+    with suppress(pa.ArrowInvalid):
+        return cells.cast(pa.int64())
+    values = parse_numbers(cells, decimal)
+    if len(markers) == 1 and pc.count_distinct(values) != pc.count_distinct(cells):
+        raise NotNumbers(0, "would merge with another label, as 1.10 would with 1.1")
+    return values

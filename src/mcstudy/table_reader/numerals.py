@@ -1,0 +1,97 @@
+"""Numbers as people write them. Arrow does the parsing, which is fast and rounds correctly."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from string import ascii_lowercase
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_MISSING_WORDS = ["NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "NULL", "null"]
+_STATA_MISSING = [".", *(f".{letter}" for letter in ascii_lowercase)]
+MISSING = pa.array(["", *_MISSING_WORDS, *_STATA_MISSING])
+_SPACES = " \u00a0\u202f'’"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    whole = f"([0-9]+|[1-9][0-9]{{0,2}}([{thousands}{_SPACES}][0-9]{{3}})+)"
+    digits = f"({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    return f"(?i)^[-+−]?({digits}(e[-+]?[0-9]+)?|inf|infinity|nan)$"
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
+
+
+class NotNumbers(Exception):
+    """The cell at `position` stops its column from being read as numbers."""
+
+    def __init__(self, position: int, reason: str) -> None:
+        self.position, self.reason = position, reason
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.match(cell) for pattern in _COMPILED.values())
+
+
+def decimal_mark(cells: Iterable[str], semicolons: bool = False) -> str | None:
+    """The table's decimal mark, or None if its cells leave that open."""
+    shown, is_open = set(), semicolons
+    for cell in cells:
+        marks = [mark for mark, pattern in _COMPILED.items() if pattern.match(cell)]
+        if len(marks) == 1:
+            shown.update(marks)
+        elif marks and "," in cell:
+            is_open = True
+    if len(shown) == 1:
+        return shown.pop()
+    return None if is_open else "."
+
+
+def parse_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
+    """Floats from text. `decimal` settles what 1,234 means where the column itself doesn't."""
+    cells = blanked(cells, MISSING)
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.float64())
+    cells = blanked(pc.utf8_trim_whitespace(cells), MISSING)
+    mark = _column_mark(cells, decimal)
+    thousands = "," if mark == "." else "."
+    cells = pc.replace_substring_regex(cells, f"[{thousands}{_SPACES}]", "")
+    return pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-").cast(pa.float64())
+
+
+def blanked(cells: pa.ChunkedArray, markers: pa.Array) -> pa.ChunkedArray:
+    is_missing = pc.is_in(cells, markers.cast(cells.type))
+    return pc.if_else(is_missing, None, cells) if pc.any(is_missing).as_py() else cells
+
+
+def first(flags: pa.ChunkedArray) -> int:
+    """The position of the first true flag, or -1."""
+    return pc.index(flags, True).as_py()
+
+
+def _column_mark(cells: pa.ChunkedArray, decimal: str | None) -> str:
+    misfits = {
+        mark: pc.invert(pc.match_substring_regex(cells, pattern))
+        for mark, pattern in _PATTERNS.items()
+    }
+    if (position := first(pc.and_(*misfits.values()))) >= 0:
+        raise NotNumbers(position, "is not a number. Correct it, or leave the cell empty")
+    first_misfit = {mark: first(flags) for mark, flags in misfits.items()}
+    fitting = [mark for mark, position in first_misfit.items() if position < 0]
+    if not fitting:
+        reason = "has another decimal mark than the numbers above it. Use one throughout"
+        raise NotNumbers(max(first_misfit.values()), reason)
+    if len(fitting) == 1:
+        return fitting[0]
+    # Among decimal commas, 1.234 may still be a decimal that was pasted in from elsewhere.
+    doubtful = {".": None, ",": r"\.", None: "[.,]"}[decimal]
+    if doubtful and (position := first(pc.match_substring_regex(cells, doubtful))) >= 0:
+        raise NotNumbers(
+            position,
+            "could hold a decimal mark or a thousands separator. Save the table with commas "
+            "between columns, decimal points and no thousands separators",
+        )
+    return decimal or "."
