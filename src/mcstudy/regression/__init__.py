@@ -1,0 +1,60 @@
+"""Regression on one dataset or a batch of them, fast enough to simulate with.
+
+y is (points,) or (datasets, points). x has the same shape, with a last axis added if there are
+several predictors; a batch may also share one x of shape (points,). A degenerate dataset raises
+InputError if it is alone. In a batch its results are NaN, and `failure` gives the reason.
+"""
+
+from mcstudy.regression import theory
+from mcstudy.regression.bases import Basis, exponential, functions, polynomial, trigonometric
+from mcstudy.regression.datasets import Array
+from mcstudy.regression.degrees import Criterion, FitsByDegree, fit_by_degree
+from mcstudy.regression.discrepancy import least_discrepancy, log_cosh
+from mcstudy.regression.distributions import (
+    NORMAL,
+    UNIFORM,
+    Distribution,
+    DistributionName,
+    distribution,
+)
+from mcstudy.regression.fits import Fit, huber, least_absolute, least_squares
+from mcstudy.regression.likelihood import LikelihoodFit, maximum_likelihood
+from mcstudy.regression.populations import Population, population
+from mcstudy.regression.selection import lowest
+from mcstudy.regression.strips import Strips, strip_edges, strips
+from mcstudy.regression.summary import FiveStatistics, Line, five_statistics
+
+__all__ = [
+    "NORMAL",
+    "UNIFORM",
+    "Array",
+    "Basis",
+    "Criterion",
+    "Distribution",
+    "DistributionName",
+    "Fit",
+    "FitsByDegree",
+    "FiveStatistics",
+    "LikelihoodFit",
+    "Line",
+    "Population",
+    "Strips",
+    "distribution",
+    "exponential",
+    "fit_by_degree",
+    "five_statistics",
+    "functions",
+    "huber",
+    "least_absolute",
+    "least_discrepancy",
+    "least_squares",
+    "log_cosh",
+    "lowest",
+    "maximum_likelihood",
+    "polynomial",
+    "population",
+    "strip_edges",
+    "strips",
+    "theory",
+    "trigonometric",
+]

@@ -1,0 +1,64 @@
+"""Basis functions of x. A fit always has an intercept as well."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from mcstudy.errors import InputError
+from mcstudy.regression.datasets import Array, as_array
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The terms of a model: `degree` functions of x, or the first `degree` powers of one."""
+
+    degree: int
+    functions: Sequence[Callable[[Array], Array]]
+    powers: bool = False
+
+    def __post_init__(self) -> None:
+        _check_degree(self.degree)
+
+    def terms(self, x: Array) -> Array:
+        """The functions' values. Both arrays are (datasets, columns, points)."""
+        if x.shape[1] != 1:
+            raise InputError(f"A basis needs a single predictor, and x has {x.shape[1]}.")
+        columns = [as_array(function(x), "A basis function's value") for function in self.functions]
+        if any(column.shape != x.shape for column in columns):
+            raise InputError("A basis function must return one value for each x.")
+        return columns[0] if len(columns) == 1 else np.concatenate([x[:, :0], *columns], axis=1)
+
+
+def polynomial(degree: int) -> Basis:
+    """x, x², ... up to the degree."""
+    return Basis(degree, [np.asarray], powers=True)
+
+
+def exponential(degree: int, rate: float = 1.0, origin: float = 0.0) -> Basis:
+    """exp(u), exp(2u), ... with u = rate · (x − origin); `degree` terms in all."""
+    return Basis(degree, [lambda x: np.exp(rate * (x - origin))], powers=True)
+
+
+def trigonometric(degree: int, period: float = 2 * np.pi, origin: float = 0.0) -> Basis:
+    """sin(u), cos(u), sin(2u), ... with u = 2π(x − origin)/period; `degree` terms in all."""
+    _check_degree(degree)
+    if not period > 0:
+        raise InputError(f"The period must be positive, not {period}.")
+
+    def wave(term: int) -> Callable[[Array], Array]:
+        function, frequency = (np.sin, np.cos)[term % 2], (term // 2 + 1) * 2 * np.pi / period
+        return lambda x: function(frequency * (x - origin))
+
+    return Basis(degree, [wave(term) for term in range(degree)])
+
+
+def functions(*terms: Callable[[Array], Array]) -> Basis:
+    """Any functions that work on arrays, such as `functions(np.log, np.sqrt)`."""
+    return Basis(len(terms), terms)
+
+
+def _check_degree(degree: int) -> None:
+    if not isinstance(degree, Integral) or degree < 0:
+        raise InputError(f"The degree must be a whole number from 0 up, not {degree!r}.")

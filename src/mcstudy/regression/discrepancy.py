@@ -1,0 +1,144 @@
+"""Fits that minimise any discrepancy function, by Newton's method on numerical derivatives."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcstudy.errors import InputError
+from mcstudy.regression.bases import Basis
+from mcstudy.regression.datasets import NOT_CONVERGED, Array, Datasets, Indices
+from mcstudy.regression.fits import Fit, fit_datasets
+
+# Each point's loss, given the residuals of some datasets of a batch and those datasets' numbers.
+PointLoss = Callable[[Array, Indices], Array]
+# In typical residuals: the width of a numerical derivative, and a step small enough to stop at.
+_WIDTH = 1e-4
+_TOLERANCE = 1e-6
+
+
+def log_cosh(predicted: Array, y: Array) -> Array:
+    """Half the squared residual near 0, and its absolute value far away."""
+    size = np.abs(predicted - y)
+    near = np.minimum(size, 20.0)  # Beyond this the function is a straight line.
+    return np.log1p(2 * np.sinh(near / 2) ** 2) + (size - near)
+
+
+def least_discrepancy(
+    x: ArrayLike,
+    y: ArrayLike,
+    discrepancy: Callable[[Array, Array], Array],
+    weights: ArrayLike | None = None,
+    *,
+    basis: Basis | None = None,
+) -> Fit:
+    """Minimise the sum of `discrepancy(ŷ, y)`, which must work on arrays element by element.
+
+    The search starts from least squares, and finds a local minimum if the function is not convex.
+    """
+    data = Datasets.of(x, y, weights)
+
+    def loss(residuals: Array, rows: Indices) -> Array:
+        return discrepancy(data.y[rows] - residuals, data.y[rows])
+
+    search = Search(fit_datasets(data, basis, "squared"))
+    search.minimise(loss, search.usable)
+    return search.fit()
+
+
+class Search:
+    """A batch of fits on their way down a loss."""
+
+    def __init__(self, start: Fit) -> None:
+        data = start.design.data
+        self.start, self.columns = start, start.design.columns(data.x)
+        self.coordinates, self.residuals = start.coordinates.copy(), start.batch_residuals.copy()
+        self.shares = np.broadcast_to(data.shares, data.y.shape)
+        self.codes = np.zeros(len(data.y), np.int64)
+        self.usable = np.flatnonzero(np.isfinite(self.coordinates).all(axis=1))
+
+    def total(self, loss: PointLoss, residuals: Array, rows: Indices) -> Array:
+        losses = np.asarray(loss(residuals, rows))
+        if losses.shape != residuals.shape:
+            raise InputError("The function must return one value for each point, not their sum.")
+        return np.vecdot(losses, self.shares[rows])
+
+    @np.errstate(all="ignore")
+    def minimise(self, loss: PointLoss, rows: Indices) -> None:
+        finite = np.isfinite(self.total(loss, self.residuals[rows], rows))
+        self.codes[rows[~finite]] = NOT_CONVERGED
+        rows, stuck = rows[finite & self.residuals[rows].any(axis=1)], []
+        for _ in range(100):
+            if not rows.size:
+                break
+            steps, typical = self._newton_steps(loss, rows)
+            done = np.abs(steps).max(axis=1) <= _TOLERANCE * typical
+            self._move(rows[done], steps[done])
+            failed = self._move_downhill(loss, rows[~done], steps[~done])
+            stuck += failed.tolist()
+            rows = np.setdiff1d(rows[~done], failed)
+        for row in [*stuck, *rows]:
+            self._search_without_derivatives(loss, np.array([row]))
+
+    def fit(self) -> Fit:
+        design, earlier = self.start.design, self.start.failure
+        failure = design.data.failure(self.codes, design.size, self.coordinates, self.residuals)
+        if earlier is not None:
+            failure = earlier if failure is None else np.where(earlier == "", failure, earlier)
+        return Fit(design, self.coordinates, self.residuals, failure)
+
+    def _newton_steps(self, loss: PointLoss, rows: Indices) -> tuple[Array, Array]:
+        residuals, columns, shares = self.residuals[rows], self.columns[rows], self.shares[rows]
+        sizes = np.abs(residuals)
+        typical = np.median(sizes, axis=1) + _WIDTH * sizes.mean(axis=1)
+        width = _WIDTH * (sizes + typical[:, None])
+        below, here, above = (loss(residuals + side * width, rows) for side in (-1, 0, 1))
+        slopes = (above - below) / (2 * width)
+        # The floor keeps the step downhill where the loss is straight or concave.
+        floor = 1e-3 * np.abs(slopes) / (sizes + width)
+        curvatures = np.maximum((above - 2 * here + below) / width**2, floor)
+        hessians = (columns * (shares * curvatures)[:, None]) @ columns.transpose(0, 2, 1)
+        gradients = columns @ (shares * slopes)[:, :, None]
+        ridge = 1e-14 * np.trace(hessians, axis1=1, axis2=2) + 1e-300
+        hessians += ridge[:, None, None] * np.eye(columns.shape[1])
+        return np.linalg.solve(hessians, gradients)[:, :, 0], typical
+
+    def _residuals_after(self, rows: Indices, steps: Array) -> Array:
+        return self.residuals[rows] - np.einsum("dj,djn->dn", steps, self.columns[rows])
+
+    def _move(self, rows: Indices, steps: Array) -> None:
+        self.residuals[rows] = self._residuals_after(rows, steps)
+        self.coordinates[rows] += steps
+
+    def _move_downhill(self, loss: PointLoss, rows: Indices, steps: Array) -> Indices:
+        """Halve each step until it lowers the loss. Returns the rows where none does."""
+        before = self.total(loss, self.residuals[rows], rows)
+        for _ in range(30):
+            if not rows.size:
+                break
+            lower = self.total(loss, self._residuals_after(rows, steps), rows) < before
+            self._move(rows[lower], steps[lower])
+            rows, steps, before = rows[~lower], steps[~lower] / 2, before[~lower]
+        return rows
+
+    def _search_without_derivatives(self, loss: PointLoss, row: Indices) -> None:
+        """Finish one fit that a kink in the loss has stopped."""
+        from scipy.optimize import minimize
+
+        p, typical = self.columns.shape[1], np.abs(self.residuals[row]).mean()
+
+        def objective(step: Array) -> float:
+            return self.total(loss, self._residuals_after(row, typical * step[None]), row)[0]
+
+        for reach in (1e-1, 1e-2, 1e-4):
+            simplex = reach * np.eye(p + 1, p, -1)
+            options = {
+                "initial_simplex": simplex,
+                "xatol": 1e-9,
+                "fatol": np.inf,
+                "maxiter": 1000 * p,
+            }
+            found = minimize(objective, simplex[0], method="Nelder-Mead", options=options)
+            self._move(row, typical * found.x[None])
+        if not (found.success and np.isfinite(found.fun)):
+            self.codes[row] = NOT_CONVERGED

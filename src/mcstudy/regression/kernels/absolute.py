@@ -1,0 +1,122 @@
+"""Exact least absolute deviations, by the simplex method with weighted-median steps.
+
+Some best fit passes through as many points as it has coefficients. Call them anchors. Row k of
+`directions` is the change of coordinates that lifts the fit by 1 at anchor k and holds it at the
+others. Each step lets go of the anchor along whose direction the loss falls most steeply, and
+follows that direction to its minimum, which is a weighted median and a new anchor. If no direction
+descends, and only the anchors lie on the fit, the fit is optimal.
+
+Ties and collinear points break that last condition, and stall a plain descent. So each step adds
+to the residuals an irregular jitter that is smaller than the step's own rounding error. It leaves
+no other point exactly on the fit, and decides ties as the perturbation method does.
+"""
+
+import numpy as np
+
+from mcstudy.regression.datasets import NOT_CONVERGED, Array, Indices
+from mcstudy.regression.kernels import kernel
+from mcstudy.regression.kernels.orthogonal import add_multiple, dot
+from mcstudy.regression.kernels.selection import keep_beyond, select
+
+# The loss counts as level where it changes by less than this per unit of RMS change in the fit.
+LEVEL = 1e-12
+JITTER = 1e-17
+NO_ANCHOR = -1
+
+
+@kernel
+def steepest_edge(
+    directions: Array, pulls: Array, anchors: Indices, shares: Array
+) -> tuple[int, float, float, float]:
+    """The row to follow (−1 at the optimum), its sign, the loss's rate of fall, and its length."""
+    best, steepest = (-1, 0.0, 0.0, 0.0), LEVEL
+    for k in range(anchors.size):
+        pull = squares = 0.0
+        for j in range(anchors.size):
+            pull += directions[k, j] * pulls[j]
+            squares += directions[k, j] * directions[k, j]
+        sign, length = 1.0 if pull > 0 else -1.0, np.sqrt(squares)
+        if anchors[k] == NO_ANCHOR:
+            return k, sign, abs(pull), length
+        fall = abs(pull) - shares[anchors[k]]
+        if fall > steepest * length:
+            best, steepest = (k, sign, fall, length), fall / length
+    return best
+
+
+@kernel
+def exchange(directions: Array, k: int, q: Array, point: int) -> None:
+    """Make `point` anchor k."""
+    p = q.shape[0]
+    for offset in range(p):
+        row = k + offset - (p if k + offset >= p else 0)
+        lift = 0.0
+        for j in range(p):
+            lift += directions[row, j] * q[j, point]
+        for j in range(p):
+            if row == k:
+                directions[k, j] /= lift
+            else:
+                directions[row, j] -= lift * directions[k, j]
+
+
+@kernel
+def descend(
+    q: Array,
+    y: Array,
+    shares: Array,
+    jitter: Array,
+    work: Array,
+    square: Array,
+    anchors: Indices,
+    coordinates: Array,
+    residuals: Array,
+) -> int:
+    """Fill the zeroed `coordinates`. Returns a failure code, or 0."""
+    p, n = q.shape
+    lifts, crossings, values, masses = work[0], work[1], work[2], work[3]
+    directions, pulls = square[:p], square[p]
+    for k in range(p):
+        anchors[k] = NO_ANCHOR
+        for j in range(p):
+            directions[k, j] = j == k
+    for i in range(n):
+        residuals[i] = y[i] if y[i] != 0 else 1e-100 * jitter[i]
+
+    for _ in range(1000 + 200 * p):
+        for i in range(n):
+            values[i] = 1.0 if residuals[i] > 0 else -1.0 if residuals[i] < 0 else 0.0
+            lifts[i] = 0.0
+        for j in range(p):
+            pulls[j] = dot(values, q[j], shares)
+        k, sign, fall, length = steepest_edge(directions, pulls, anchors, shares)
+        if k < 0:
+            return 0
+
+        for j in range(p):
+            add_multiple(lifts, sign * directions[k, j], q[j])
+        for i in range(n):
+            crossings[i] = residuals[i] / lifts[i]
+        for i in range(n):
+            values[i], masses[i] = crossings[i], shares[i] * abs(lifts[i])
+        # Each point that the fit crosses slows the fall by twice its mass. The margin keeps a
+        # point whose lift is only rounding error from becoming an anchor.
+        margin = LEVEL * length / 4
+        ahead = keep_beyond(values, masses, n, 0.0, 1.0)
+        step = select(values, masses, ahead, max(fall / 2 - margin, margin), 0.4 * length)
+        if not np.isfinite(step):
+            break
+        point = 0
+        while crossings[point] != step:
+            point += 1
+
+        shake = JITTER * step * length
+        for i in range(n):
+            residuals[i] = (residuals[i] - step * lifts[i]) + shake * jitter[i]
+        anchors[k] = point
+        for j in range(p):
+            coordinates[j] += sign * step * directions[k, j]
+            if anchors[j] != NO_ANCHOR:
+                residuals[anchors[j]] = 0.0
+        exchange(directions, k, q, point)
+    return NOT_CONVERGED

@@ -1,0 +1,169 @@
+"""Orthonormal columns that span a design, on which every fit is well conditioned.
+
+Row 0 of `q` is the constant 1. Each further row starts as the next term and loses its projections
+on the earlier rows (Gram–Schmidt, twice). Powers of x are never formed: the next term is row 1,
+which is x in standard units, times the last row (Arnoldi's method). `recurrence[j, :j]` records the
+projections and `recurrence[j, j]` the norm, so that the rows can be rebuilt at new points.
+"""
+
+import numpy as np
+
+from mcstudy.regression.datasets import (
+    COLLINEAR,
+    CONSTANT_X,
+    DEGREE_TOO_HIGH,
+    NOT_FINITE,
+    TOO_FEW_POINTS,
+    Array,
+    Indices,
+)
+from mcstudy.regression.kernels import kernel, summing_kernel
+
+# Shares of a term's size: what is left of a dependent term, and a projection not worth removing.
+DEPENDENT = 1e-13
+NEGLIGIBLE = 1e-15
+
+
+@summing_kernel
+def dot(a: Array, b: Array, shares: Array) -> float:
+    total = 0.0
+    for i in range(a.size):
+        total += shares[i] * a[i] * b[i]
+    return total
+
+
+@kernel
+def add_multiple(target: Array, factor: float, source: Array) -> None:
+    for i in range(target.size):
+        target[i] += factor * source[i]
+
+
+@kernel
+def start_row(q: Array, j: int, terms: Array, powers: bool) -> None:
+    if j == 0:
+        for i in range(q.shape[1]):
+            q[0, i] = 1.0
+    elif powers and j > 1:
+        row, x, last = q[j], q[1], q[j - 1]
+        for i in range(row.size):
+            row[i] = x[i] * last[i]
+    else:
+        row, term = q[j], terms[j - 1]
+        for i in range(row.size):
+            row[i] = term[i]
+
+
+@kernel
+def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurrence: Array) -> int:
+    """Fill `q` and the zeroed `recurrence`. Returns a failure code, or 0."""
+    points = 0
+    for i in range(shares.size):
+        points += shares[i] > 0
+    if points < q.shape[0]:
+        return TOO_FEW_POINTS
+    for j in range(q.shape[0]):
+        start_row(q, j, terms, powers)
+        if j == 0:
+            continue
+        row = q[j]
+        size = np.sqrt(dot(row, row, shares))
+        if not np.isfinite(size):
+            return NOT_FINITE
+        norm = size
+        # In exact arithmetic a power projects on the last two rows only.
+        for first in (max(j - 2, 0) if powers else 0, 0):
+            for k in range(first, j):
+                projection = dot(row, q[k], shares)
+                if abs(projection) > NEGLIGIBLE * norm:
+                    recurrence[j, k] += projection
+                    add_multiple(row, -projection, q[k])
+            norm = np.sqrt(dot(row, row, shares))
+        if norm <= DEPENDENT * size:
+            return CONSTANT_X if j == 1 else DEGREE_TOO_HIGH if powers else COLLINEAR
+        recurrence[j, j] = norm
+        inverse = 1 / norm
+        for i in range(row.size):
+            row[i] *= inverse
+    return 0
+
+
+@kernel
+def rebuild(terms: Array, powers: bool, recurrence: Array, q: Array) -> None:
+    """Fill `q` with the orthonormal functions' values at other points."""
+    for j in range(q.shape[0]):
+        start_row(q, j, terms, powers)
+        if j == 0:
+            continue
+        row = q[j]
+        for k in range(j):
+            if abs(recurrence[j, k]) > NEGLIGIBLE * recurrence[j, j]:
+                add_multiple(row, -recurrence[j, k], q[k])
+        inverse = 1 / recurrence[j, j]
+        for i in range(row.size):
+            row[i] *= inverse
+
+
+@kernel
+def rebuild_all(terms: Array, powers: bool, recurrences: Array, out: Array) -> None:
+    for dataset in range(out.shape[0]):
+        rebuild(terms[dataset % terms.shape[0]], powers, recurrences[dataset], out[dataset])
+
+
+@kernel
+def fit_each_degree(
+    terms: Array,
+    powers: bool,
+    ys: Array,
+    shares: Array,
+    q: Array,
+    work: Array,
+    recurrences: Array,
+    out: Array,
+    codes: Indices,
+) -> None:
+    """Fill `out` with the coordinates, training errors and leave-one-out errors by degree."""
+    residuals, slack, left_out = work[0], work[1], work[2]
+    share = shares[0]
+    for dataset in range(ys.shape[0]):
+        own_terms, y = terms[dataset % terms.shape[0]], ys[dataset]
+        codes[dataset] = orthonormalize(own_terms, powers, shares, q, recurrences[dataset])
+        if codes[dataset]:
+            continue
+        for i in range(y.size):
+            residuals[i], slack[i] = y[i], 1.0
+        for j in range(q.shape[0]):
+            row = q[j]
+            coordinate = dot(residuals, row, shares)
+            for i in range(y.size):
+                residuals[i] -= coordinate * row[i]
+                slack[i] -= share * row[i] * row[i]  # 1 − leverage
+                left_out[i] = residuals[i] / slack[i]
+            out[0, dataset, j] = coordinate
+            out[1, dataset, j] = dot(residuals, residuals, shares)
+            out[2, dataset, j] = dot(left_out, left_out, shares)
+        if not np.isfinite(out[1, dataset, 0]):
+            codes[dataset] = NOT_FINITE
+
+
+@summing_kernel
+def errors_by_degree(
+    terms: Array,
+    powers: bool,
+    ys: Array,
+    recurrences: Array,
+    coordinates: Array,
+    q: Array,
+    residuals: Array,
+    out: Array,
+) -> None:
+    for dataset in range(out.shape[0]):
+        rebuild(terms[dataset % terms.shape[0]], powers, recurrences[dataset], q)
+        y = ys[dataset]
+        for i in range(y.size):
+            residuals[i] = y[i]
+        for j in range(q.shape[0]):
+            row, coordinate, total = q[j], coordinates[dataset, j], 0.0
+            for i in range(y.size):
+                residuals[i] -= coordinate * row[i]
+                total += residuals[i] * residuals[i]
+            out[dataset, j] = total / y.size

@@ -1,0 +1,103 @@
+"""Tables of real data, as populations to resample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from mcstudy.errors import InputError, suggest
+from mcstudy.regression.datasets import Array
+from mcstudy.regression.summary import FiveStatistics, five_statistics
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableName = Literal["galton", "british_women"]
+_FILES = {"galton": "galton_1886.csv", "british_women": "british_women_1951.csv"}
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Pairs of x and y, with their frequencies."""
+
+    x: Array
+    y: Array
+    weights: Array
+    x_name: str = "x"
+    y_name: str = "y"
+
+    @classmethod
+    def from_table(
+        cls, table: "pd.DataFrame", x: str = "x", y: str = "y", weight: str | None = None
+    ) -> "Population":
+        """The named columns' complete rows. A warning counts the others."""
+        import warnings
+
+        values, dropped = numeric_columns(table, [x, y] if weight is None else [x, y, weight])
+        if dropped:
+            warnings.warn(f"Rows dropped for missing values: {dropped:,}.", stacklevel=2)
+        weights = np.ones(values.shape[1]) if weight is None else values[2]
+        five_statistics(values[0], values[1], weights)  # Refuses what can't be a population.
+        return cls(values[0], values[1], weights, x, y)
+
+    @cached_property
+    def statistics(self) -> FiveStatistics:
+        return five_statistics(self.x, self.y, self.weights)
+
+    def draw(self, rng: Generator, shape: int | tuple[int, ...]) -> tuple[Array, Array]:
+        """x and y of rows drawn with replacement, in proportion to their weights."""
+        if self._individuals is None:
+            rows = rng.choice(self.x.size, shape, p=self.weights / self.weights.sum())
+        else:
+            rows = self._individuals[rng.integers(self._individuals.size, size=shape)]
+        return self.x[rows], self.y[rows]
+
+    @cached_property
+    def _individuals(self) -> Array | None:
+        """Each individual's row, if the weights are modest counts: it spares a search a draw."""
+        if (self.weights % 1).any() or self.weights.sum() > max(1e6, self.x.size):
+            return None
+        return np.repeat(np.arange(self.x.size), self.weights.astype(int))
+
+
+@cache
+def population(name: TableName) -> Population:
+    """A table that ships with mcstudy.
+
+    "galton": the heights in inches of 928 adult children (y) and their mid-parents (x), from
+    Galton (1886), Table I. "british_women": the heights in inches (x) and weights in pounds (y) of
+    4,995 women in Great Britain in 1951, from Kendall and Stuart.
+    """
+    if name not in _FILES:
+        raise InputError(f"There is no table '{name}'. {suggest(name, _FILES)}")
+    header, *rows = (files(__package__) / "data" / _FILES[name]).read_text("utf-8").splitlines()
+    x, y, counts = np.loadtxt(rows, delimiter=",").T.copy()
+    return Population(x, y, counts, *header.split(",")[:2])
+
+
+def numeric_columns(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, int]:
+    """The named columns as rows of numbers, and how many incomplete rows were dropped."""
+    values = np.array([_numbers(table, name) for name in names])
+    complete = ~np.isnan(values).any(axis=0)
+    return values[:, complete], int((~complete).sum())
+
+
+def _numbers(table: "pd.DataFrame", name: str) -> Array:
+    import pandas as pd
+
+    matches = [column for column in table.columns if column == name] or [
+        column for column in table.columns if str(column).strip().lower() == name.strip().lower()
+    ]
+    if len(matches) != 1:
+        raise InputError(f"There is no single column '{name}'. {suggest(name, table.columns)}")
+    column = table[matches[0]]
+    if column.dtype.kind in "mM":
+        raise InputError(f"Column '{name}' holds dates or times. Convert them to numbers.")
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    if (wrong := column[column.notna().to_numpy() & ~np.isfinite(numbers)]).size:
+        raise InputError(f"Column '{name}' must hold finite numbers, but has '{wrong.iloc[0]}'.")
+    return numbers

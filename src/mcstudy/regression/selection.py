@@ -1,0 +1,28 @@
+"""Picking the extreme scorers, which is where regression to the mean shows."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcstudy.errors import InputError
+from mcstudy.regression.datasets import Indices, as_array
+
+
+def lowest(scores: ArrayLike, count: int) -> Indices:
+    """The positions of each dataset's `count` lowest scores, in their given order.
+
+    Among tied scores the first are taken, and missing ones rank last. Negate for the highest.
+    """
+    scores = as_array(scores, "scores")
+    if scores.ndim not in (1, 2):
+        raise InputError(f"Scores need shape (points,) or (datasets, points), not {scores.shape}.")
+    n = scores.shape[-1]
+    if not 1 <= count <= n:
+        raise InputError(f"Can't select {count} of {n} scores: select from 1 to {n}.")
+    from mcstudy.regression.kernels import selection
+
+    rows = scores.reshape(-1, n)
+    if np.isnan(rows.min(initial=0.0)):
+        rows = np.where(np.isnan(rows), np.inf, rows)
+    chosen = np.empty((len(rows), count), np.int64)
+    selection.lowest(rows, np.empty(n), np.empty(n), chosen)
+    return chosen.reshape(*scores.shape[:-1], count)

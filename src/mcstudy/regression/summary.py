@@ -1,0 +1,89 @@
+"""The five summary statistics, and all that follows from them alone."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcstudy.errors import InputError
+from mcstudy.regression.datasets import Datasets, Failure, PerDataset
+
+
+class Line(NamedTuple):
+    intercept: PerDataset
+    slope: PerDataset
+
+    def predict(self, x: ArrayLike) -> PerDataset:
+        """The height at x. For a batch of lines, x is shared or has a row for each line."""
+        intercept, slope = self.intercept, self.slope
+        if np.ndim(slope) and np.ndim(x):
+            intercept, slope = intercept[:, None], slope[:, None]
+        return intercept + slope * np.asarray(x, float)
+
+
+@dataclass(frozen=True)
+class FiveStatistics:
+    """Two means, two SDs (with divisor n) and the correlation, as numbers or as arrays."""
+
+    mean_x: PerDataset
+    sd_x: PerDataset
+    mean_y: PerDataset
+    sd_y: PerDataset
+    r: PerDataset
+    failure: Failure = None
+
+    def __post_init__(self) -> None:
+        values = np.array([self.mean_x, self.sd_x, self.mean_y, self.sd_y, self.r], float)
+        if values.ndim == 1 and not np.isfinite(values).all():
+            raise InputError(f"The five statistics must be finite numbers, not {values.tolist()}.")
+        # In a batch, NaN stands for a dataset that failed.
+        if (wrong := values[4:][np.abs(values[4:]) > 1]).size:
+            raise InputError(f"The correlation r must be between -1 and 1, not {wrong[0]:g}.")
+        if (wrong := values[1:4:2][values[1:4:2] <= 0]).size:
+            raise InputError(f"The SDs of x and y must be positive, not {wrong[0]:g}.")
+
+    @property
+    def regression_line(self) -> Line:
+        """Through the point of averages, rising r SDs of y for each SD of x."""
+        return self._line(self.r)
+
+    @property
+    def sd_line(self) -> Line:
+        """Through the point of averages, rising one SD of y for each SD of x; falling if r < 0."""
+        return self._line(np.where(self.r < 0, -1.0, 1.0))
+
+    @property
+    def ser(self) -> PerDataset:
+        """The RMS vertical distance to the regression line."""
+        return np.sqrt((1 - self.r) * (1 + self.r)) * self.sd_y
+
+    @property
+    def sd_line_rms(self) -> PerDataset:
+        """The RMS vertical distance to the SD line."""
+        return np.sqrt(2 * (1 - np.abs(self.r))) * self.sd_y
+
+    def predict(self, x: ArrayLike) -> PerDataset:
+        return self.regression_line.predict(x)
+
+    def band(self, x: ArrayLike, k: float = 1.0) -> tuple[PerDataset, PerDataset]:
+        """ŷ − k·SER and ŷ + k·SER."""
+        intercept, slope = self.regression_line
+        lower, upper = (Line(intercept + side * k * self.ser, slope) for side in (-1, 1))
+        return lower.predict(x), upper.predict(x)
+
+    def _line(self, rise: PerDataset) -> Line:
+        slope = rise * self.sd_y / self.sd_x
+        return Line(self.mean_y - slope * self.mean_x, slope)
+
+
+def five_statistics(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> FiveStatistics:
+    """Summarise paired data. Weights are frequencies, and may be fractional."""
+    data = Datasets.of(x, y, weights)
+    from mcstudy.regression.kernels import moments
+
+    values, codes = np.empty((5, len(data.y))), np.zeros(len(data.y), np.int64)
+    moments.five_statistics(data.only_x, data.y, data.shares, values, codes)
+    failure = data.failure(codes, 2, values.T)
+    mean_x, sd_x, mean_y, sd_y, r = values[:, 0].tolist() if data.single else values
+    return FiveStatistics(mean_x, sd_x, mean_y, sd_y, r, failure)
