@@ -17,7 +17,7 @@ from mcstudy.regression.distributions import (
     DistributionName,
     distribution,
 )
-from mcstudy.regression.fits import Fit, huber, least_absolute, least_squares
+from mcstudy.regression.fits import Fit, Loss, huber, least_absolute, least_squares
 from mcstudy.regression.likelihood import LikelihoodFit, maximum_likelihood
 from mcstudy.regression.populations import Population, population
 from mcstudy.regression.selection import lowest
@@ -37,6 +37,7 @@ __all__ = [
     "FiveStatistics",
     "LikelihoodFit",
     "Line",
+    "Loss",
     "Population",
     "Strips",
     "distribution",

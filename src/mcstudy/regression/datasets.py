@@ -1,4 +1,4 @@
-"""One dataset or a batch: every function computes on a batch, and unwraps a single one at the end."""
+"""One dataset or a batch: functions compute on a batch, and unwrap a single dataset at the end."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mcstudy.errors import InputError, suggest
 from mcstudy.regression.bases import Basis
-from mcstudy.regression.datasets import Array, Datasets, Failure, PerDataset
+from mcstudy.regression.datasets import Array, Datasets, Failure, Indices, PerDataset
 from mcstudy.regression.design import Design
 
 Criterion = Literal["loocv", "aic", "bic"]
@@ -26,7 +26,7 @@ class FitsByDegree:
     failure: Failure
 
     @property
-    def degrees(self) -> Array:
+    def degrees(self) -> Indices:
         return np.arange(self.design.size)
 
     @property

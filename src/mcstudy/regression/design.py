@@ -1,4 +1,4 @@
-"""A design in orthonormal form: what turns a fit's coordinates into predictions and coefficients."""
+"""A design in orthonormal form, which turns coordinates into predictions and coefficients."""
 
 from dataclasses import dataclass
 

@@ -1,22 +1,22 @@
 """Tables of real data, as populations to resample."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
 from mcstudy.errors import InputError, suggest
-from mcstudy.regression.datasets import Array
+from mcstudy.regression.datasets import Array, Indices, as_array
 from mcstudy.regression.summary import FiveStatistics, five_statistics
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TableName = Literal["galton", "british_women"]
 _FILES = {"galton": "galton_1886.csv", "british_women": "british_women_1951.csv"}
 
 
@@ -35,9 +35,7 @@ class Population:
         cls, table: "pd.DataFrame", x: str = "x", y: str = "y", weight: str | None = None
     ) -> "Population":
         """The named columns' complete rows. A warning counts the others."""
-        import warnings
-
-        values, dropped = numeric_columns(table, [x, y] if weight is None else [x, y, weight])
+        values, dropped = complete_rows(table, [x, y] if weight is None else [x, y, weight])
         if dropped:
             warnings.warn(f"Rows dropped for missing values: {dropped:,}.", stacklevel=2)
         weights = np.ones(values.shape[1]) if weight is None else values[2]
@@ -57,7 +55,7 @@ class Population:
         return self.x[rows], self.y[rows]
 
     @cached_property
-    def _individuals(self) -> Array | None:
+    def _individuals(self) -> Indices | None:
         """Each individual's row, if the weights are modest counts: it spares a search a draw."""
         if (self.weights % 1).any() or self.weights.sum() > max(1e6, self.x.size):
             return None
@@ -65,7 +63,7 @@ class Population:
 
 
 @cache
-def population(name: TableName) -> Population:
+def population(name: str) -> Population:
     """A table that ships with mcstudy.
 
     "galton": the heights in inches of 928 adult children (y) and their mid-parents (x), from
@@ -79,25 +77,11 @@ def population(name: TableName) -> Population:
     return Population(x, y, counts, *header.split(",")[:2])
 
 
-def numeric_columns(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, int]:
-    """The named columns as rows of numbers, and how many incomplete rows were dropped."""
-    values = np.array([_numbers(table, name) for name in names])
+def complete_rows(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, int]:
+    """The named columns as the rows of an array, and how many incomplete rows were dropped."""
+    for name in names:
+        if name not in table.columns:
+            raise InputError(f"There is no column '{name}'. {suggest(name, table.columns)}")
+    values = np.array([as_array(table[name], f"Column '{name}'") for name in names])
     complete = ~np.isnan(values).any(axis=0)
     return values[:, complete], int((~complete).sum())
-
-
-def _numbers(table: "pd.DataFrame", name: str) -> Array:
-    import pandas as pd
-
-    matches = [column for column in table.columns if column == name] or [
-        column for column in table.columns if str(column).strip().lower() == name.strip().lower()
-    ]
-    if len(matches) != 1:
-        raise InputError(f"There is no single column '{name}'. {suggest(name, table.columns)}")
-    column = table[matches[0]]
-    if column.dtype.kind in "mM":
-        raise InputError(f"Column '{name}' holds dates or times. Convert them to numbers.")
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    if (wrong := column[column.notna().to_numpy() & ~np.isfinite(numbers)]).size:
-        raise InputError(f"Column '{name}' must hold finite numbers, but has '{wrong.iloc[0]}'.")
-    return numbers

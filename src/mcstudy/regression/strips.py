@@ -18,6 +18,11 @@ class Strips:
     sums: Array
 
     @property
+    def numbers(self) -> range:
+        """1, 2, ... from left to right."""
+        return range(1, self.sums.shape[-1] + 1)
+
+    @property
     def points(self) -> Array:
         return self.sums[0]
 
@@ -53,7 +58,7 @@ class Strips:
 
 
 def strips(fit: Fit, edges: ArrayLike, k: float = 1.0) -> Strips:
-    """Cut a fit's data at the edges. The outer strips are unbounded; a point on an edge goes right."""
+    """Cut a fit's data at the edges. The outer strips are open; a point on an edge goes right."""
     edges, data = as_array(edges, "edges"), fit.design.data
     if edges.ndim != 1 or not (edges[1:] > edges[:-1]).all() or np.isnan(edges).any():
         raise InputError("The strips' edges must be a list of increasing numbers.")

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 
+from mcstudy.errors import InputError
+from mcstudy.regression.datasets import Array
 from mcstudy.regression.distributions import NORMAL, Distribution
 from mcstudy.regression.fits import HUBER_TUNING, Loss
 
@@ -41,7 +44,7 @@ def share_won_back(ability: Distribution, noise_sd: float, share: float) -> floa
     return bad_luck / distance
 
 
-def new_point_coverage(x: np.ndarray, x0: float, k: float = 1.0) -> float:
+def new_point_coverage(x: Array, x0: float, k: float = 1.0) -> float:
     """The chance that a new point at x0 is within k SER of the line fitted at x (normal errors)."""
     from scipy.special import stdtr
 
@@ -57,11 +60,27 @@ def slope_variance(errors: Distribution, loss: Loss, tuning: float = HUBER_TUNIN
     if loss == "absolute":
         return float(1 / (2 * errors.density(0.0)) ** 2)
     quartile = _root(lambda x: errors.cdf(x) - 0.75)
-    corner = tuning * quartile / _root(lambda x: NORMAL.cdf(x) - 0.75)
+    corner = tuning * quartile / NormalDist().inv_cdf(0.75)
     # The mean square of the error clipped at the corner, integrated by parts.
     x = np.linspace(0, corner, 2001)
     clipped_square = np.trapezoid(4 * x * (1 - errors.cdf(x)), x)
     return float(clipped_square / (2 * errors.cdf(corner) - 1) ** 2)
+
+
+def normal_quantiles(strips: int) -> Array:
+    """The edges that cut a standard normal x into strips of equal probability."""
+    if strips < 1:
+        raise InputError(f"There must be at least one strip, not {strips}.")
+    return np.array([NormalDist().inv_cdf(edge / strips) for edge in range(1, strips)])
+
+
+def normal_strips(strips: int) -> tuple[Array, Array]:
+    """Values and chances that stand for a standard normal x in each of those strips, by row."""
+    edges = np.array([-8.0, *normal_quantiles(strips), 8.0])
+    middles = (np.arange(2000) + 0.5) / 2000
+    z = edges[:-1, None] + np.diff(edges)[:, None] * middles
+    density = NORMAL.density(z)
+    return z, density / density.sum(axis=1, keepdims=True)
 
 
 def _root(increasing: Callable[[float], float]) -> float:
