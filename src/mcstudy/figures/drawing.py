@@ -1,0 +1,41 @@
+"""From a spec to a figure."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from matplotlib.figure import Figure
+from pydantic import ValidationError
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.errors import InputError, suggest
+from mcstudy.figures.checks import check_spec
+from mcstudy.figures.kinds import KINDS
+from mcstudy.figures.sheet import Sheet
+from mcstudy.figures.theme import style
+from mcstudy.results.selection import Selector
+from mcstudy.results.view import Results
+
+
+def plot(results: Results, kind: str, **spec: Any) -> Figure:
+    """Draw one figure. The arguments are the keys of an entry of a config's `figures`.
+
+    For example: `plot(results, "line", measure="coverage", x="n", color="method")`.
+    """
+    for key in spec.keys() - FigureSpec.model_fields:
+        raise InputError(f"A figure has no key '{key}'. {suggest(key, FigureSpec.model_fields)}")
+    try:
+        checked = FigureSpec(kind=kind, **spec)
+    except ValidationError as error:
+        problems = (f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors())
+        raise InputError("\n".join(problems)) from None
+    return draw(Selector(results), checked).figure
+
+
+def draw(selector: Selector, spec: FigureSpec) -> Sheet:
+    if problems := check_spec(spec, selector.design.cell_columns):
+        raise InputError("\n".join(problems))
+    function = resolve_name(f"mcstudy.figures.kinds.{KINDS[spec.kind].function}")
+    with style():
+        sheet: Sheet = function(selector, spec)
+        sheet.finish()
+    return sheet

@@ -1,0 +1,62 @@
+"""The spread of an output over replications."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.sampled import in_panel, note_outside, output_label, output_layout, sample
+from mcstudy.figures.scales import are_alike, central_range, make_log
+from mcstudy.figures.sheet import Sheet
+from mcstudy.results.selection import Selector
+
+_MOST_REPLICATIONS = 5000
+_TRUTH = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
+
+
+def distribution(selector: Selector, spec: FigureSpec) -> Sheet:
+    output, layout = output_layout(selector, spec)
+    layout.offer("y", layout.free)
+    layout.roles["y"] = layout.roles["y"] or ["method"]
+    layout.limits["y"], layout.most_panels = 20, 6
+    layout.spread()
+    rows = sample(layout, layout.rows, output, _MOST_REPLICATIONS)
+    if spec.log_x:
+        layout.notes += ["Values of zero or less are left out."] * bool((rows[output] <= 0).any())
+        rows = rows[rows[output] > 0]
+
+    panels = rows.groupby(["@row", "@column"])
+    is_shared = bool(spec.log_x) or are_alike(central_range(p[output]) for _, p in panels)
+    sheet = Sheet(layout, spec, share_x=is_shared, least_step=0.3)
+    sheet.key("Median and middle half", color="black", marker="o", markerfacecolor="white")
+    outside = 0
+    for axes, cells in sheet.panels():
+        own = in_panel(rows, cells)
+        shown = (rows if is_shared else own)[output]
+        low, high = central_range(np.log(shown) if spec.log_x else shown)
+        bins = np.exp(np.linspace(low, high, 61)) if spec.log_x else np.linspace(low, high, 61)
+        outside += (~own[output].between(bins[0], bins[-1])).sum()
+        for place, cell in own.groupby("@y"):
+            color = sheet.look(place if layout.roles["y"][0] == "method" else 0, "y")["color"]
+            _draw_cell(axes, place, cell[output], bins, color)
+            if output == "estimate" and "truth" in cell and cell["truth"].nunique() == 1:
+                axes.plot([cell["truth"].max()] * 2, [place - 0.5, place + 0.5], **_TRUTH)
+                sheet.key("Truth", **_TRUTH)
+        if spec.log_x:
+            make_log(axes, "x", bins)
+        else:
+            axes.update_datalim([(low, 0), (high, 0)])
+    sheet.name_rows()
+    note_outside(sheet, outside)
+    sheet.label_axes(output_label(output), layout.axis_name("y"))
+    sheet.caption = f"Histograms of {output} over replications, each scaled to the same height."
+    return sheet
+
+
+def _draw_cell(axes: Axes, place: int, values: pd.Series, bins: np.ndarray, color: str) -> None:
+    counts = np.histogram(values, bins)[0]
+    base = place + 0.3
+    tops = base - 0.72 * np.repeat(counts, 2) / max(1, counts.max())
+    axes.fill_between(np.repeat(bins, 2)[1:-1], base, tops, color=color, alpha=0.7, linewidth=0)
+    quartiles = np.quantile(values, [0.25, 0.5, 0.75]).clip(bins[0], bins[-1])
+    axes.plot(quartiles, [base] * 3, "o-", color="black", markevery=[1], markerfacecolor="white")

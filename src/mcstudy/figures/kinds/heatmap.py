@@ -1,0 +1,73 @@
+"""A measure over two columns, in colour."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import LogNorm, Normalize
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.measured import measure_layout
+from mcstudy.figures.scales import finite, spans_decades
+from mcstudy.figures.sheet import Sheet
+from mcstudy.figures.theme import CHARACTER, LINE, SMALL, literal
+from mcstudy.results.selection import Quantity, Selector
+from mcstudy.tables.rounding import rounded
+
+
+def heatmap(selector: Selector, spec: FigureSpec) -> Sheet:
+    quantity, layout = measure_layout(selector, spec)
+    layout.offer("y", ["method"])
+    layout.offer("x", layout.by_levels())
+    layout.offer("y", layout.by_levels())
+    layout.roles["y"] = layout.roles["y"] or ["method"]
+    layout.limits["x"] = 200
+    layout.spread()
+
+    shape = len(layout.labels["y"]), len(layout.labels["x"])
+    sheet = Sheet(layout, spec, least_step=2 * LINE if shape[0] <= 12 else 0)
+    norm, colors = _colors(quantity, finite(layout.rows["value"]))
+    room = (sheet.panel_width - 0.7 / len(sheet.axes)) / shape[1]
+    is_written = room > 5 * CHARACTER and shape[0] <= 12 and len(layout.rows) <= 200
+    for axes, rows in sheet.panels():
+        grid = np.full(shape, np.nan)
+        grid[rows["@y"], rows["@x"]] = rows["value"]
+        corners = (np.arange(size + 1) - 0.5 for size in reversed(shape))
+        mesh = axes.pcolormesh(*corners, grid, norm=norm, cmap=colors)
+        # Cells without a value must not look like cells at the nominal one.
+        axes.patch.set(hatch="////", edgecolor="0.75")
+        axes.spines[:].set_visible(False)
+        if is_written:
+            _write_values(axes, mesh, rows.dropna(subset="value"))
+    sheet.name_rows()
+    sheet.name_columns()
+    bar = sheet.figure.colorbar(mesh, ax=sheet.axes, aspect=max(8, 7 * sheet.height), pad=0.02)
+    bar.set_label(literal(quantity.label, 0.8 * sheet.height))
+    sheet.label_axes(layout.axis_name("x"), layout.axis_name("y"))
+    if is_written:
+        sheet.notes.append("Monte Carlo standard errors are in brackets.")
+    elif (errors := finite(layout.rows["mcse"])).size:
+        sheet.notes.append(f"Monte Carlo standard errors are at most {errors.max():.2g}.")
+    sheet.caption = f"{quantity.label}."
+    if quantity.ideal is not None:
+        sheet.caption += f" White stands for {quantity.ideal:g}."
+    return sheet
+
+
+def _colors(quantity: Quantity, values: np.ndarray) -> tuple[Normalize, str]:
+    low, high = (values.min(), values.max()) if values.size else (0, 1)
+    if quantity.ideal is not None:
+        reach = max(high - quantity.ideal, quantity.ideal - low) or 1
+        return Normalize(quantity.ideal - reach, quantity.ideal + reach), "RdBu"
+    return (LogNorm if spans_decades(values) else Normalize)(low, high), "viridis"
+
+
+def _write_values(axes: Axes, mesh: QuadMesh, rows: pd.DataFrame) -> None:
+    shades = mesh.to_rgba(rows["value"].to_numpy())[:, :3] @ [0.3, 0.59, 0.11]
+    cells = rows[["@x", "@y", "value", "mcse"]].to_numpy()
+    for (x, y, value, mcse), shade in zip(cells, shades, strict=True):
+        text = rounded(value, mcse).replace(" ", "\n").replace("-", "−")
+        color = "black" if shade > 0.5 else "white"
+        axes.text(
+            x, y, text, size=SMALL - 2, color=color, ha="center", va="center", in_layout=False
+        )

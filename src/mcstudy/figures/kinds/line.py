@@ -1,0 +1,98 @@
+"""A measure against a parameter."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.measured import (
+    INTERVALS,
+    ValueAxis,
+    dodge,
+    draw_points,
+    draw_theory_line,
+    measure_layout,
+)
+from mcstudy.figures.scales import grows_by_ratios, make_log
+from mcstudy.figures.sheet import Sheet
+from mcstudy.figures.theme import CHARACTER
+from mcstudy.results.selection import ABSENT, Selector
+
+
+def line(selector: Selector, spec: FigureSpec) -> Sheet:
+    quantity, layout = measure_layout(selector, spec)
+    layout.offer("x", layout.by_levels())
+    layout.roles["x"] = layout.roles["x"] or ["method"]
+    x = layout.roles["x"][0]
+    numbers = selector.numbers(x) if (layout.rows[x] != ABSENT).any() else None
+    if numbers is None:
+        layout.limits["x"] = 40
+    layout.offer("color", ["method"])
+    layout.spread("color")
+
+    values = ValueAxis(quantity, layout, "y", spec.log_y)
+    is_crowded = numbers is None and len(layout.labels["x"]) * len(layout.labels["color"]) > 60
+    sheet = Sheet(layout, spec, share_y=values.is_shared, wide=is_crowded)
+    if numbers is None:
+        sheet.key_colors(linestyle="")
+        sheet.name_columns()
+    else:
+        sheet.key_colors()
+        levels = np.sort(numbers[np.setdiff1d(layout.rows[x], [ABSENT])])
+    for axes, panel in sheet.panels():
+        for series, rows in panel.groupby("@color"):
+            if numbers is None:
+                places = rows["@x"].to_numpy() + dodge(series, len(layout.labels["color"]))
+                draw_points(sheet, axes, "y", places, rows, sheet.look(series))
+            elif (rows[x] == ABSENT).all():
+                # A method without this option or axis has one value for all of it.
+                look = sheet.look(series) | {"marker": ""}
+                _draw_curve(sheet, axes, levels[[0, -1]], rows.iloc[[0, 0]], look)
+            else:
+                rows = rows[rows[x] != ABSENT]
+                order = np.argsort(numbers[rows[x]])
+                look = sheet.look(series)
+                _draw_curve(sheet, axes, numbers[rows[x]][order], rows.iloc[order], look)
+        if numbers is not None:
+            _scale_x(sheet, axes, levels)
+    values.finish(sheet)
+    sheet.label_axes(layout.axis_name("x"), quantity.label)
+    marks = "Bars" if numbers is None else "Bands"
+    sheet.caption = f"{quantity.label} by {x}. {marks} are {INTERVALS}."
+    return sheet
+
+
+def _draw_curve(
+    sheet: Sheet, axes: Axes, x: np.ndarray, rows: pd.DataFrame, look: dict[str, Any]
+) -> None:
+    if rows["value"].count() < 2:
+        draw_points(sheet, axes, "y", x, rows, look)
+        return
+    axes.fill_between(x, rows["@low"], rows["@high"], color=look["color"], alpha=0.2, linewidth=0)
+    axes.plot(x, rows["value"].to_numpy(), markevery=1 + len(x) // 25, **look)
+    draw_theory_line(sheet, axes, x, rows, look["color"])
+
+
+def _scale_x(sheet: Sheet, axes: Axes, levels: np.ndarray) -> None:
+    is_log = grows_by_ratios(levels) if sheet.spec.log_x is None else sheet.spec.log_x
+    if is_log:
+        make_log(axes, "x", levels)
+        if levels[0] <= 0 and axes is sheet.axes[0]:
+            sheet.notes.append("Levels of zero or less are not drawn.")
+        levels = levels[levels > 0]
+    # The levels themselves are the best ticks, where they have room.
+    texts = [f"{level:.0f}" if level.is_integer() else f"{level:.3g}" for level in levels]
+    places = np.log(levels) if is_log else levels
+    if len(levels) > 1:
+        gaps = np.diff(places) / np.ptp(places) * sheet.panel_width * 0.85
+        lengths = np.array([len(text) for text in texts])
+        if len(set(texts)) == len(texts) and all(
+            gaps > CHARACTER * (0.8 + (lengths[1:] + lengths[:-1]) / 2)
+        ):
+            axes.set_xticks(levels, texts)
+        elif not is_log and all(level.is_integer() for level in levels):
+            axes.locator_params("x", integer=True)
+    else:
+        axes.set_xticks(levels, texts)

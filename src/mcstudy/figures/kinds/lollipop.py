@@ -1,0 +1,63 @@
+"""A measure's values and intervals, one to a line."""
+
+import numpy as np
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.layout import Layout
+from mcstudy.figures.measured import INTERVALS, ValueAxis, dodge, draw_points, measure_layout
+from mcstudy.figures.sheet import Sheet
+from mcstudy.results.selection import Quantity, Selector
+
+_MOST_POINTS_DOWN = 100
+
+
+def lollipop(selector: Selector, spec: FigureSpec) -> Sheet:
+    """Methods down the side, on stems from the nominal value; a panel for each scenario."""
+    quantity, layout = measure_layout(selector, spec)
+    layout.offer("y", layout.free)
+    layout.offer("color", ["method"])
+    layout.roles["y"] = layout.roles["y"] or ["method"]
+    layout.spread()
+    return _draw(quantity, layout, spec, stems_from=quantity.ideal or 0.0)
+
+
+def forest(selector: Selector, spec: FigureSpec) -> Sheet:
+    """Scenarios down the side, and methods in colour."""
+    quantity, layout = measure_layout(selector, spec)
+    layout.offer("y", [name for name in layout.free if name not in _method_columns(selector)])
+    layout.roles["y"] = layout.roles["y"] or ["method"]
+    layout.offer("color", ["method"])
+    series = min(layout.count(layout.roles["color"]), layout.limits["color"])
+    layout.limits["y"] = min(layout.limits["y"], _MOST_POINTS_DOWN // series)
+    layout.spread(*([] if spec.y else ["y"]))
+    return _draw(quantity, layout, spec, stems_from=None)
+
+
+def _method_columns(selector: Selector) -> list[str]:
+    return ["method", *selector.design.options]
+
+
+def _draw(quantity: Quantity, layout: Layout, spec: FigureSpec, stems_from: float | None) -> Sheet:
+    values = ValueAxis(quantity, layout, "x", spec.log_x)
+    sheet = Sheet(layout, spec, share_x=values.is_shared)
+    sheet.key_colors(linestyle="")
+    # With no colours of its own, each method on the axis still gets the one it has elsewhere.
+    role = "y" if not layout.roles["color"] and layout.roles["y"][0] == "method" else "color"
+    for axes, panel in sheet.panels():
+        for series, rows in panel.groupby(f"@{role}"):
+            look = sheet.look(series, role)
+            shift = dodge(rows["@color"].iloc[0], len(layout.labels["color"]))
+            places = rows["@y"].to_numpy() + shift
+            if stems_from is not None and not values.is_log:
+                color = look["color"]
+                axes.hlines(places, stems_from, rows["value"], color, linewidth=0.5, alpha=0.45)
+            draw_points(sheet, axes, "x", places, rows, look)
+        if len(layout.labels["color"]) > 1:
+            between = np.arange(1, len(layout.labels["y"])) - 0.5
+            across = axes.get_yaxis_transform()
+            axes.hlines(between, 0, 1, "0.88", transform=across, linewidth=0.5, zorder=0)
+    sheet.name_rows()
+    values.finish(sheet)
+    sheet.label_axes(quantity.label, layout.axis_name("y"))
+    sheet.caption = f"{quantity.label}. Thick bars are {INTERVALS}."
+    return sheet

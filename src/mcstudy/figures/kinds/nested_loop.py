@@ -1,0 +1,80 @@
+"""Every scenario in one line of steps (Rücker and Schwarzer's nested-loop plot)."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.layout import Layout
+from mcstudy.figures.measured import INTERVALS, ValueAxis, draw_theory_line, measure_layout
+from mcstudy.figures.sheet import Sheet
+from mcstudy.figures.theme import GREY, SMALL, literal
+from mcstudy.results.selection import Selector
+
+_MOST_STEPS = 400
+_LOOP_HEIGHT = 0.27
+
+
+def nested_loop(selector: Selector, spec: FigureSpec) -> Sheet:
+    quantity, layout = measure_layout(selector, spec)
+    layout.offer("color", ["method"])
+    layout.limits["x"] = _MOST_STEPS
+    design = selector.design
+    # The column with most levels runs fastest, unless the spec names another.
+    layout.offer("x", [name for name in layout.by_levels() if name not in design.options])
+    layout.most_panels = 1
+    layout.spread("x")
+    _put_first_innermost(layout)
+
+    values = ValueAxis(quantity, layout, "y", spec.log_y)
+    steps = len(layout.labels["x"])
+    sheet = Sheet(layout, spec, share_y=values.is_shared, wide=True)
+    sheet.key_colors(marker="")
+    edges = np.repeat(np.arange(steps + 1), 2)[1:-1]
+    for axes, panel in sheet.panels():
+        for series, cells in panel.groupby("@color"):
+            color = sheet.look(series)["color"]
+            rows = cells.set_index("@x").reindex(np.repeat(range(steps), 2))
+            axes.fill_between(edges, rows["@low"], rows["@high"], color=color, alpha=0.2, lw=0)
+            axes.plot(edges, rows["value"].to_numpy(), color=color, lw=0.7 if steps > 60 else 1.1)
+            draw_theory_line(sheet, axes, edges, rows, color)
+        axes.set(xlim=(0, steps), xticks=[])
+    _draw_loops(sheet, sheet.axes[-1], edges)
+    values.finish(sheet)
+    sheet.label_axes("", quantity.label)
+    sheet.caption = (
+        f"{quantity.label} in every scenario, ordered by the grey steps below. "
+        f"Bands are {INTERVALS}."
+    )
+    return sheet
+
+
+def _put_first_innermost(layout: Layout) -> None:
+    columns = layout.roles["x"]
+    layout.roles["x"] = columns[1:] + columns[:1]
+    layout.number("x")
+
+
+def _draw_loops(sheet: Sheet, axes: Axes, edges: np.ndarray) -> None:
+    """Under the panel, a staircase for each column, which shows its level at each step."""
+    layout = sheet.layout
+    columns = layout.roles["x"]
+    depth = _LOOP_HEIGHT * max(1, len(columns))
+    share = depth / sheet.panel_height
+    loops = axes.inset_axes(
+        (0, -share, 1, share), xlim=axes.get_xlim(), ylim=(-len(columns) or -1, 0)
+    )
+    loops.set_axis_off()
+    for place, name in enumerate(columns):
+        codes, ranks = np.unique(layout.keys["x"][:, place], return_inverse=True)
+        stairs = 0.42 * ranks / max(1, len(codes) - 1) - place - 0.97
+        loops.plot(edges, np.repeat(stairs, 2), color=GREY, linewidth=0.6, clip_on=False)
+        texts = [layout.selector.text(name, code) or "none" for code in codes]
+        listed = ", ".join(texts if len(texts) <= 12 else [*texts[:3], "…", texts[-1]])
+        title = f"{name}: {listed}"
+        loops.text(0, -place - 0.5, _cut(title, sheet.panel_width), size=SMALL - 1, va="bottom")
+    sheet.height += depth - 0.25
+
+
+def _cut(title: str, inches: float) -> str:
+    first, *rest = literal(title, inches * 1.1, most_lines=100).split("\n")
+    return first + " …" * bool(rest)

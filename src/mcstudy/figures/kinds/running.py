@@ -1,0 +1,55 @@
+"""An output's mean as replications accumulate."""
+
+import numpy as np
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.measured import INTERVALS, Z, rule
+from mcstudy.figures.sampled import in_panel, output_layout, sample
+from mcstudy.figures.scales import make_log
+from mcstudy.figures.sheet import Sheet
+from mcstudy.results.selection import Selector
+
+_MOST_ROWS = 1_000_000
+_POINTS = 250
+
+
+def running(selector: Selector, spec: FigureSpec) -> Sheet:
+    output, layout = output_layout(selector, spec)
+    layout.offer("color", ["method"])
+    layout.spread("color")
+    limit = round(_MOST_ROWS // len(layout.rows), -3)
+    rows = sample(layout, layout.rows, output, limit)
+
+    sheet = Sheet(layout, spec, share_y=False)
+    sheet.key_colors(marker="")
+    is_log, all_counts = spec.log_x is not False, []
+    for axes, cells in sheet.panels():
+        own = in_panel(rows, cells)
+        for series, cell in own.groupby("@color"):
+            counts, mean, mcse = running_mean(cell[output].to_numpy(float), is_log)
+            color = sheet.look(series)["color"]
+            axes.fill_between(
+                counts, mean - Z * mcse, mean + Z * mcse, color=color, alpha=0.2, lw=0
+            )
+            axes.plot(counts, mean, color=color, linewidth=0.9)
+            all_counts += [counts[0], counts[-1]]
+        if output == "estimate" and "truth" in own and own["truth"].nunique() == 1:
+            rule(axes, "y", own["truth"].max(), color="black", linestyle="--")
+            sheet.key("Truth", color="black", linewidth=0.6, linestyle="--")
+    for axes in sheet.axes if is_log else []:
+        make_log(axes, "x", all_counts)
+    sheet.label_axes("Replications", f"Running mean of {output}")
+    sheet.caption = f"The mean of {output} as replications accumulate. Bands are {INTERVALS}."
+    return sheet
+
+
+def running_mean(values: np.ndarray, is_log: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Some counts of replications, and the mean and its MCSE at each."""
+    # The first few means swing so widely that they would flatten the rest.
+    first = min(10, max(1, len(values) // 2))
+    spaced = (np.geomspace if is_log else np.linspace)(first, len(values), _POINTS)
+    counts = np.unique(spaced.round().astype(int))
+    centred = values - values[0]
+    mean = np.cumsum(centred)[counts - 1] / counts
+    spread = (np.cumsum(centred**2)[counts - 1] / counts - mean**2).clip(min=0)
+    return counts, values[0] + mean, np.sqrt(spread / np.where(counts > 1, counts - 1, np.nan))

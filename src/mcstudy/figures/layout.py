@@ -1,0 +1,159 @@
+"""Giving every column that varies a place in a figure, so that no two cells are drawn as one."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.errors import InputError
+from mcstudy.figures.checks import ROLES
+from mcstudy.figures.theme import COLORS
+from mcstudy.results.selection import ABSENT, Selector, groups
+
+MOST_PANELS_ASKED_FOR = 30
+MOST_COLUMNS = 5
+
+
+class Layout:
+    """Cells, and the columns that play each role: x, y, color, row and column.
+
+    After `spread`, `rows["@color"]` is each cell's place in `labels["color"]`, and so on.
+    """
+
+    def __init__(self, selector: Selector, rows: pd.DataFrame, spec: FigureSpec) -> None:
+        if rows.empty:
+            raise InputError(f"No cell with this measure or output matches where: {spec.where}.")
+        self.selector, self.rows = selector, rows
+        self.roles = {role: [name] if (name := getattr(spec, role)) else [] for role in ROLES}
+        self.limits = {"x": 1000, "y": 40, "color": len(COLORS)}
+        self.most_panels = 12
+        self.keys: dict[str, np.ndarray] = {}
+        self.labels: dict[str, list[str]] = {}
+        self.notes: list[str] = []
+        self._riders: list[str] = []
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that vary and have no place yet, methods and their options first."""
+        design = self.selector.design
+        names = ["method", *design.options, *design.axes, *design.parameters]
+        placed = {*self._placed, *self._riders}
+        return self.selector.varying(self.rows, [name for name in names if name not in placed])
+
+    def count(self, columns: Iterable[str]) -> int:
+        names = list(dict.fromkeys(columns))
+        return len(self.rows[names].drop_duplicates()) if names else 1
+
+    def offer(self, role: str, candidates: Iterable[str]) -> None:
+        """Fill a role that the spec left open with the first of the candidates that is free."""
+        if not self.roles[role]:
+            free = self.free
+            self.roles[role] = [name for name in candidates if name in free][:1]
+
+    def by_levels(self) -> list[str]:
+        """Free columns other than the method, the most suited to an axis first."""
+
+        def suitability(name: str) -> tuple[bool, int]:
+            return self.selector.numbers(name) is not None, self.rows[name].nunique()
+
+        return sorted((n for n in self.free if n != "method"), key=suitability, reverse=True)
+
+    def spread(self, *onto: str) -> None:
+        """Place the free columns: on the roles `onto` while they have room, then on panels."""
+        asked_for = self.roles["row"] + self.roles["column"]
+        self._thin(asked_for, MOST_PANELS_ASKED_FOR)
+        for role, limit in self.limits.items():
+            self._thin(self.roles[role], limit)
+        while free := self.free:
+            self._place(free[0], onto)
+        if not self.roles["row"]:
+            self._cross_panels()
+        for role in self.roles:
+            self.number(role)
+        self._note_what_is_left_out()
+
+    def number(self, role: str) -> None:
+        columns = self.roles[role]
+        self.keys[role], places = groups(self.rows, columns)
+        self.rows = self.rows.assign(**{f"@{role}": places})
+        self.labels[role] = [
+            self.selector.label(columns, key) if columns else "" for key in self.keys[role]
+        ]
+
+    def ticks(self, role: str) -> list[str]:
+        """The role's labels, for an axis that is itself named after the role's columns."""
+        columns = self.roles[role]
+        if len(columns) != 1:
+            return self.labels[role]
+        return [self.selector.text(columns[0], code) or "none" for code in self.keys[role][:, 0]]
+
+    def axis_name(self, role: str) -> str:
+        columns = self.roles[role]
+        return columns[0] if len(columns) == 1 and columns != ["method"] else ""
+
+    @property
+    def _placed(self) -> list[str]:
+        return [name for columns in self.roles.values() for name in columns]
+
+    def _place(self, name: str, onto: Sequence[str]) -> None:
+        roles, is_option = self.roles, name in self.selector.design.options
+        for role, columns in roles.items():
+            together = self.count([*columns, name])
+            is_implied = bool(columns) and together == self.count(columns)
+            if is_implied and role == "x" and "x" not in onto and columns != ["method"]:
+                # A column with few levels would rather cut the line into pieces.
+                if 2 * self.count([name]) > together:
+                    return self._riders.append(name)
+                continue
+            fits = together <= self.limits.get(role, self.most_panels)
+            if is_implied or (fits and is_option and "method" in columns):
+                return columns.append(name)
+        for role in onto:
+            is_open = not roles[role] or role != "color"
+            if is_open and self.count([*roles[role], name]) <= self.limits[role]:
+                return roles[role].append(name)
+        panels = roles["row"] + roles["column"]
+        if self.count([*panels, name]) > max(self.most_panels, self.count(panels)):
+            self._thin([name], max(1, self.most_panels // self.count(panels)), keep_absent=True)
+        is_single = self.rows[name][self.rows[name] != ABSENT].nunique() == 1
+        beside_method = [c for c in roles.values() if "method" in c and is_option and is_single]
+        if name in self.free:
+            (beside_method[0] if beside_method else roles["column"]).append(name)
+        return None
+
+    def _thin(self, columns: Sequence[str], limit: int, keep_absent: bool = False) -> None:
+        """Keep evenly spaced levels or, if there is room for one only, that with most cells."""
+        keys, places = groups(self.rows, list(dict.fromkeys(columns)))
+        is_absent = (keys == ABSENT).all(axis=1) & keep_absent
+        present = np.flatnonzero(~is_absent)
+        if len(present) <= limit:
+            return
+        if limit == 1:
+            kept = present[[np.bincount(places)[present].argmax()]]
+        else:
+            kept = present[np.linspace(0, len(present) - 1, limit).round().astype(int)]
+            self.notes.append(
+                f"Only {limit} of the {len(present):,} levels of {' × '.join(columns)} are shown."
+            )
+        self.rows = self.rows[np.isin(places, kept) | is_absent[places]]
+
+    def _cross_panels(self) -> None:
+        """Turn a list of panels into a grid, if their columns are crossed."""
+        columns = self.roles["column"]
+        for cut in range(1, len(columns)):
+            across, down = self.count(columns[:cut]), self.count(columns[cut:])
+            if min(across, down) > 1 and across * down == self.count(columns):
+                first, second = columns[:cut], columns[cut:]
+                if across > MOST_COLUMNS or across < down <= MOST_COLUMNS - 1:
+                    first, second = second, first
+                self.roles["column"], self.roles["row"] = first, second
+                return
+
+    def _note_what_is_left_out(self) -> None:
+        if fixed := self.selector.note_fixed(self.rows, [*self._placed, *self._riders]):
+            self.notes.insert(0, fixed)
+        if self._riders:
+            self.notes.append(
+                f"Changing along with {self.roles['x'][0]}: {', '.join(self._riders)}."
+            )

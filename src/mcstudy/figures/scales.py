@@ -1,0 +1,66 @@
+"""Choosing an axis' scale and limits."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from numpy.typing import ArrayLike
+
+Direction = Literal["x", "y"]
+
+
+def finite(values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values, float)
+    return array[np.isfinite(array)]
+
+
+def spans_decades(values: ArrayLike) -> bool:
+    """Whether a linear axis would crush most of these positive values against zero."""
+    kept = finite(values)
+    return bool(kept.size and kept.min() > 1e-12 * kept.max() and kept.max() > 50 * kept.min() > 0)
+
+
+def grows_by_ratios(levels: np.ndarray) -> bool:
+    """Whether levels such as 10, 30, 100 are more evenly spaced on a logarithmic axis."""
+    if len(levels) < 3 or levels.min() <= 0 or levels.max() < 8 * levels.min():
+        return False
+    steps, ratios = np.diff(np.sort(levels)), np.diff(np.log(np.sort(levels)))
+    return bool(ratios.std() / ratios.mean() < steps.std() / steps.mean())
+
+
+def are_alike(panels: Iterable[ArrayLike]) -> bool:
+    """Whether panels can share an axis without one of them going flat."""
+    ends = np.array([(kept.min(), kept.max()) for kept in map(finite, panels) if kept.size])
+    spans = np.diff(ends).ravel() if ends.size else ends
+    return not spans.any() or bool(np.ptp(ends) <= 12 * spans[spans > 0].min())
+
+
+def make_log(axes: Axes, direction: Direction, values: ArrayLike) -> None:
+    """A logarithmic axis with plain numbers, as a journal prints them."""
+    positive = finite(values)
+    positive = positive[positive > 0]
+    if not positive.size:
+        return
+    low, high = positive.min(), positive.max()
+    decades = np.log10(high / low)
+    margin = 10 ** max(0.06 * decades, 0.02)
+    axes.set(**{f"{direction}scale": "log", f"{direction}lim": (low / margin, high * margin)})
+    axis = axes.xaxis if direction == "x" else axes.yaxis
+    steps = (1,) if decades > 2.2 else (1, 3) if decades > 1.3 else (1, 2, 3, 5)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=6))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def central_range(values: ArrayLike) -> tuple[float, float]:
+    """Limits that hold all the values, unless a few lie far beyond the rest."""
+    kept = finite(values)
+    if not kept.size:
+        return 0.0, 1.0
+    least, low, high, most = np.quantile(kept, [0, 0.02, 0.98, 1])
+    if high > low:
+        least, most = max(least, low - (high - low)), min(most, high + (high - low))
+    margin = 0.04 * (most - least) if most - least > 1e-9 * abs(most) else 0.05 * abs(most) or 0.5
+    return least - margin, most + margin

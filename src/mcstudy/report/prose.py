@@ -1,0 +1,208 @@
+"""The design as it ran, in words."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from mcstudy.errors import counted
+from mcstudy.figures.defaults import headline
+from mcstudy.results.selection import COMPLETE_CASE, PARTIAL, Selector, groups, level_texts
+from mcstudy.tables.contents import theory_gaps
+
+_MOST_LISTED = 12
+_MCSE_KINDS = {
+    "distribution-free": "that do not assume normally distributed estimates",
+    "normal": "by the formulas of Morris, White and Crowther (2019), "
+    "some of which assume normally distributed estimates",
+}
+
+
+class Prose:
+    def __init__(self, selector: Selector) -> None:
+        self.selector, self.design = selector, selector.design
+        self.manifest = selector.results.manifest
+        cells = selector.results.summary[self.design.cell_columns].drop_duplicates()
+        self.cells = selector.coded(cells)
+
+    @cached_property
+    def scenario_count(self) -> int:
+        return len(groups(self.cells, self.design.parameters)[0])
+
+    @cached_property
+    def parameters(self) -> dict[str, str]:
+        """Each data parameter's levels, with those left at their defaults last."""
+        swept = {name: _levels(self.selector.texts[name]) for name in self.design.parameters}
+        defaults = self.manifest.get("defaults") or {}
+        return swept | {name: _text(value) for name, value in defaults.items() if name not in swept}
+
+    @cached_property
+    def methods(self) -> dict[str, str]:
+        """Each method's options and axis as they ran: "share = 0.1 and 0.2"."""
+        known = (self.manifest.get("study") or {}).get("methods", {})
+        described = {}
+        for code, cells in self.cells.groupby("method"):
+            name = self.selector.text("method", code)
+            settings = {key: _text(v) for key, v in known.get(name, {}).get("defaults", {}).items()}
+            for column in [*self.design.options, *self.design.axes]:
+                texts = [self.selector.text(column, c) for c in sorted(cells[column].unique())]
+                if any(texts):
+                    settings[column] = _levels([text for text in texts if text])
+            described[name] = "; ".join(f"{key} = {text}" for key, text in settings.items())
+        return described
+
+    @cached_property
+    def measures(self) -> dict[str, str]:
+        """What each measure means, by its label."""
+        return {
+            about["label"]: about["description"]
+            for name, about in self.manifest["measures"].items()
+            if not name.endswith(COMPLETE_CASE)
+        }
+
+    @property
+    def outputs(self) -> list[str]:
+        return [q.output for q in self.selector.quantities if q.measure == "mean"]
+
+    @property
+    def reference(self) -> str | None:
+        cell = dict(self.design.reference or {})
+        method = cell.pop("method", None)
+        return None if method is None else ", ".join(filter(None, [_text(method), _settings(cell)]))
+
+    @property
+    def replications(self) -> str:
+        least, most = (self.manifest["replications"][end] for end in ("min", "max"))
+        return (
+            counted(most, "replication") if least == most else f"{least:,} to {most:,} replications"
+        )
+
+    @property
+    def crossing(self) -> str:
+        """How the parameters that vary make up the scenarios."""
+        varying = self.selector.varying(self.cells, self.design.parameters)
+        combinations = 1
+        for name in varying:
+            combinations *= len(self.selector.levels[name])
+        count = counted(self.scenario_count, "scenario")
+        if len(varying) < 2:
+            return count
+        how = "all" if combinations == self.scenario_count else "selected"
+        return f"{count}, {how} combinations"
+
+    @property
+    def truth(self) -> str | None:
+        values = pd.Series(
+            (self.manifest.get("truth") or {}).get("truth", []), dtype=float
+        ).dropna()
+        if values.nunique() == 1:
+            return f"The true value was {values.iloc[0]:.6g}."
+        if len(values):
+            return f"The true value ranged from {values.min():.6g} to {values.max():.6g}."
+        if any(quantity.measure == "bias" for quantity in self.selector.quantities):
+            return "Each estimate was compared with the true value given beside it."
+        return None
+
+    @property
+    def theory(self) -> str:
+        theory = self.selector.results.theory
+        gaps = theory_gaps(theory[~theory["is_limit"]]).dropna().abs()
+        sentences = []
+        if len(gaps):
+            sentences.append(
+                f"Of {counted(len(gaps), 'value')} with exact theory, {(gaps <= 2).sum():,} "
+                f"({(gaps <= 2).mean():.0%}) lie within 2 Monte Carlo standard errors of it, where "
+                f"about 95% should. The largest gap is {gaps.max():.1f}."
+            )
+        if limits := theory["is_limit"].sum():
+            sentences.append(f"For {counted(limits, 'value')}, theory gives only a limit.")
+        return " ".join(sentences)
+
+    @property
+    def paragraph(self) -> str:
+        """A paper's methods paragraph."""
+        parts = [self._data(), self.truth, self._methods(), self._measures(), self._failures()]
+        return " ".join(filter(None, [PARTIAL * self.design.partial, *parts, self._software()]))
+
+    def _data(self) -> str:
+        varying = self.selector.varying(self.cells, self.design.parameters)
+        swept = [f"{name} ({self.parameters[name]})" for name in varying]
+        fixed = [
+            f"{name} = {text}" for name, text in self.parameters.items() if name not in varying
+        ]
+        text = f"We simulated {self.crossing}"
+        if swept:
+            text += (" of " if len(swept) > 1 else ", varying ") + _listed(swept)
+        text += f", with {_listed(fixed)}." if fixed else "."
+        text += f" {'Each' if swept else 'It'} had {self.replications}"
+        if targets := self.manifest["replications"].get("targets"):
+            aims = _listed([f"{mcse:g} for {name}" for name, mcse in targets.items()])
+            text += f", aiming at a Monte Carlo standard error of {aims}"
+        if shared := self.manifest.get("same_draws"):
+            text += f", and the same random draws served all levels of {_listed(shared)}"
+        return text + "."
+
+    def _methods(self) -> str:
+        named = [f"{name} ({text})" if text else name for name, text in self.methods.items()]
+        if "study" in self.manifest:
+            return f"We applied {_listed(named)} to every simulated dataset."
+        return f"We assessed {_listed(named)}."
+
+    def _measures(self) -> str:
+        labels = [_mid_sentence(quantity.label) for quantity in headline(self.selector)]
+        text = (
+            f"We report {_listed(labels)}, with Monte Carlo standard errors "
+            f"{_MCSE_KINDS[self.design.mcse]}."
+        )
+        if any(q.measure in ("coverage", "interval_width") for q in self.selector.quantities):
+            text += f" Intervals had a nominal level of {100 * self.design.level:g}%."
+        if self.reference:
+            text += f" Comparisons with {self.reference} were paired by replication."
+        return text
+
+    def _failures(self) -> str | None:
+        if count := sum(failure["count"] for failure in self.manifest.get("failures", [])):
+            return (
+                f"Methods failed {counted(count, 'time')}; those replications were not redrawn, "
+                "and each measure uses the ones in which its inputs exist."
+            )
+        return "No method failed." if "study" in self.manifest else None
+
+    def _software(self) -> str:
+        provenance = self.manifest["provenance"]
+        tool = " ".join(filter(None, ["mcstudy", provenance["versions"].get("mcstudy")]))
+        if "seed" in self.manifest:
+            seed = self.manifest["seed"]
+            return f"We used {tool} on Python {provenance['python']}, with seed {seed}."
+        return f"The measures were computed with {tool}."
+
+    @staticmethod
+    def example(entry: Mapping[str, Any]) -> str:
+        """Where a failure or warning occurred."""
+        example = entry["example"]
+        replication = f"replication {example['replication']}"
+        return ", ".join(filter(None, [_settings(example["scenario"]), replication]))
+
+
+def _settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {_text(value)}" for name, value in values.items())
+
+
+def _text(value: Any) -> str:
+    return level_texts([value])[0]
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _levels(texts: Sequence[str]) -> str:
+    if len(texts) > _MOST_LISTED:
+        return f"{len(texts):,} levels: {', '.join(texts[:3])}, …, {texts[-1]}"
+    return ", ".join(texts) or "none"
+
+
+def _mid_sentence(label: str) -> str:
+    """Lower case for "Bias", but not for "MSE"."""
+    return label if label[1:2].isupper() else label[:1].lower() + label[1:]

@@ -1,0 +1,136 @@
+"""What a table says, apart from its format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcstudy.errors import InputError
+from mcstudy.results.selection import PARTIAL, Quantity, Selector, groups, one_line
+from mcstudy.tables.rounding import rounded
+
+_MOST_METHOD_COLUMNS = 12
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    # How many columns on the left hold labels. The rest hold numbers.
+    label_count: int
+    note: str
+    is_partial: bool
+
+
+def comparison(
+    selector: Selector,
+    quantities: Sequence[Quantity],
+    where: Mapping[str, Any] | None = None,
+    most_rows: int | None = None,
+) -> Table:
+    """A column for each method, and a row for each measure and scenario."""
+    design = selector.design
+    cells = _stacked(selector, quantities, where)
+    across = ["method", *selector.varying(cells, design.options)]
+    if len(groups(cells, across)[0]) > _MOST_METHOD_COLUMNS:
+        across = ["method"]
+    down = selector.varying(cells, [name for name in design.cell_columns if name not in across])
+    methods, columns = groups(cells, across)
+    keys, rows = groups(cells, ["@quantity", *down])
+
+    body = [[""] * len(methods) for _ in keys[:most_rows]]
+    shown = rows < len(body)
+    numbers = cells.loc[shown, ["value", "mcse"]].to_numpy(float)
+    for row, column, (value, mcse) in zip(rows[shown], columns[shown], numbers, strict=True):
+        body[row][column] = rounded(value, mcse)
+    has_measure_column = len(quantities) > 1 or not down
+    labels = [
+        [one_line(quantities[key[0]].label)] * has_measure_column
+        + [selector.text(name, code) for name, code in zip(down, key[1:], strict=True)]
+        for key in keys[:most_rows]
+    ]
+    names = ["Measure"] * has_measure_column + down
+    return _table(
+        selector,
+        title=quantities[0].label if len(quantities) == 1 else design.title,
+        header=[*names, *(selector.label(across, key) for key in methods)],
+        rows=[left + right for left, right in zip(labels, body, strict=True)],
+        label_count=len(names),
+        notes=[
+            f"Monte Carlo standard errors in brackets; {_replications(cells)}.",
+            selector.note_fixed(cells, [*across, *down]),
+            _note_cut(len(body), len(keys), "summary.csv has them all"),
+        ],
+    )
+
+
+def against_theory(selector: Selector, quantity: Quantity, most_rows: int) -> Table:
+    """Each cell that has theory, with its gap in Monte Carlo standard errors."""
+    cells = selector.select(quantity).dropna(subset="theory")
+    names = ["method", *selector.varying(cells, selector.design.cell_columns)]
+    names = sorted(set(names), key=selector.design.cell_columns.index)
+    shown = cells.head(most_rows)
+    rows = [
+        [
+            *(selector.text(name, cell[name]) for name in names),
+            rounded(cell["value"], cell["mcse"]),
+            f"{cell['theory']:z.5g}" + " (limit)" * cell["is_limit"],
+            "NA" if np.isnan(gap) else f"{gap:+z.1f}",
+        ]
+        for cell, gap in zip(shown.to_dict("records"), theory_gaps(shown), strict=True)
+    ]
+    limits = "A limit holds only as the sample size grows, so a gap from it need be no error."
+    return _table(
+        selector,
+        title=f"{quantity.label}: simulation and theory",
+        header=[*names, "Simulated (MCSE)", "Theory", "Gap in MCSEs"],
+        rows=rows,
+        label_count=len(names),
+        notes=[
+            limits * bool(cells["is_limit"].any()),
+            selector.note_fixed(cells, names),
+            _note_cut(len(rows), len(cells), "theory.parquet has them all"),
+        ],
+    )
+
+
+def theory_gaps(cells: pd.DataFrame) -> pd.Series:
+    """(value − theory) / MCSE. 0 where the two agree to rounding error; NaN without an MCSE."""
+    value, theory = cells["value"].astype(float), cells["theory"].astype(float)
+    gaps = (value - theory) / cells["mcse"].where(cells["mcse"] > 0)
+    return gaps.mask(np.isclose(value, theory, rtol=1e-10, atol=1e-12), 0.0)
+
+
+def _stacked(
+    selector: Selector, quantities: Sequence[Quantity], where: Mapping[str, Any] | None
+) -> pd.DataFrame:
+    parts = (selector.select(q, where).assign(**{"@quantity": n}) for n, q in enumerate(quantities))
+    cells = pd.concat(parts, ignore_index=True)
+    if cells.empty:
+        raise InputError(f"No cell with these measures matches where: {where}.")
+    return cells
+
+
+def _replications(cells: pd.DataFrame) -> str:
+    least, most = int(cells["replications"].min()), int(cells["replications"].max())
+    return f"{least:,} replications" if least == most else f"{least:,} to {most:,} replications"
+
+
+def _note_cut(shown: int, total: int, remedy: str) -> str:
+    return f"Only the first {shown:,} of {total:,} rows are shown; {remedy}." * (shown < total)
+
+
+def _table(
+    selector: Selector,
+    title: str,
+    header: list[str],
+    rows: list[list[str]],
+    label_count: int,
+    notes: list[str],
+) -> Table:
+    is_partial = selector.design.partial
+    note = " ".join(filter(None, [PARTIAL * is_partial, *notes]))
+    return Table(one_line(title), list(map(one_line, header)), rows, label_count, note, is_partial)
