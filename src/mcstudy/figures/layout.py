@@ -13,6 +13,7 @@ from mcstudy.results.selection import ABSENT, Selector, groups
 
 MOST_PANELS_ASKED_FOR = 30
 MOST_COLUMNS = 5
+_POINTS_DOWN_A_PAGE = 75
 
 
 class Layout:
@@ -114,13 +115,21 @@ class Layout:
             if is_open and self.count([*roles[role], name]) <= self.limits[role]:
                 return roles[role].append(name)
         panels = roles["row"] + roles["column"]
-        if self.count([*panels, name]) > max(self.most_panels, self.count(panels)):
-            self._thin([name], max(1, self.most_panels // self.count(panels)), keep_absent=True)
+        room = self._room_for_panels()
+        if self.count([*panels, name]) > max(room, self.count(panels)):
+            self._thin([name], max(1, room // self.count(panels)), keep_absent=True)
         is_single = self.rows[name][self.rows[name] != ABSENT].nunique() == 1
         beside_method = [c for c in roles.values() if "method" in c and is_option and is_single]
         if name in self.free:
             (beside_method[0] if beside_method else roles["column"]).append(name)
         return None
+
+    def _room_for_panels(self) -> int:
+        """Fewer where each is tall, so that the figure fits a page."""
+        if not self.roles["y"]:
+            return self.most_panels
+        points = self.count(self.roles["y"]) * max(3, self.count(self.roles["color"]))
+        return min(self.most_panels, 3 * max(1, _POINTS_DOWN_A_PAGE // points))
 
     def _thin(self, columns: Sequence[str], limit: int, keep_absent: bool = False) -> None:
         """Keep evenly spaced levels or, if there is room for one only, that with most cells."""

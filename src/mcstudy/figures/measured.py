@@ -121,7 +121,7 @@ def draw_theory_line(
     for is_limit, theory in theory_of(rows):
         dashes: Any = {"linestyle": ":" if is_limit else "--", "linewidth": 0.9}
         # Darker than its series, so that it shows where the two agree.
-        darker = tuple(0.55 * part for part in to_rgb(color))
+        darker = tuple(0.7 * part for part in to_rgb(color))
         is_known = np.pad(np.isfinite(theory), 1)
         is_lone = is_known[1:-1] & ~is_known[:-2] & ~is_known[2:]
         marks: Any = {"marker": "_", "markersize": 7, "markevery": list(is_lone)}

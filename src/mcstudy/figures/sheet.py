@@ -11,14 +11,25 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.figures.layout import MOST_COLUMNS, Layout
 from mcstudy.figures.saving import render
-from mcstudy.figures.theme import CHARACTER, COLORS, GREY, LINE, MARKERS, SMALL, WIDTHS, literal
-from mcstudy.results.selection import groups, one_line
+from mcstudy.figures.theme import (
+    CHARACTER,
+    COLORS,
+    GREY,
+    LINE,
+    MARKERS,
+    SMALL,
+    WIDTHS,
+    literal,
+    literals,
+)
+from mcstudy.results.selection import groups
 
-_LABEL_WIDTH = 1.7
+_LABEL_WIDTH = 2.0
 _NARROWEST_PANEL = 1.15
 _PAD = 0.05
 
@@ -46,7 +57,7 @@ class Sheet:
         self.caption, self.notes = "", layout.notes
         self._keys: dict[str, Artist] = {}
         self._y_label = ""
-        self._y_ticks = [literal(tick, _LABEL_WIDTH) for tick in layout.ticks("y")]
+        self._y_ticks = literals(layout.ticks("y"), _LABEL_WIDTH)
         longest = max(len(line) for tick in self._y_ticks for line in tick.split("\n"))
         margin = 0.55 + (CHARACTER * longest if layout.roles["y"] else 0)
 
@@ -61,7 +72,13 @@ class Sheet:
 
         self.figure = _NotebookFigure((self.width, 1))
         FigureCanvasAgg(self.figure)
-        self.axes = self._add_panels(down, across, share_x, share_y)
+        self._spots = [
+            tuple(key) if self._is_grid else divmod(place, across)
+            for place, key in enumerate(self._panel_keys)
+        ]
+        self.axes: list[Axes] = []
+        self._add_panels(down, across, share_x, share_y)
+        self._name_panels()
         titles = max(axes.get_title().count("\n") + 1 for axes in self.axes)
         self.height = down * (self.panel_height + 0.12) + 0.35
         self.height += titles * LINE * (1 if self._is_grid else down)
@@ -79,6 +96,11 @@ class Sheet:
                 series = methods[series]
         return {"color": COLORS[series % len(COLORS)], "marker": MARKERS[series % len(MARKERS)]}
 
+    def band(self, axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> None:
+        """Fainter where many bands overlap."""
+        alpha = 0.2 if len(self.layout.labels["color"]) <= 4 else 0.1
+        axes.fill_between(x, low, high, color=color, alpha=alpha, linewidth=0)
+
     def key_colors(self, **look: Any) -> None:
         if self.layout.roles["color"]:
             for series, label in enumerate(self.layout.labels["color"]):
@@ -89,8 +111,9 @@ class Sheet:
         self._keys.setdefault(label, Line2D([], [], **look))
 
     def label_axes(self, x: str, y: str) -> None:
-        for axes in self._lowest:
-            axes.set_xlabel(literal(x, self.panel_width * 0.9))
+        for axes, (row, column) in zip(self.axes, self._spots, strict=True):
+            if (row + 1, column) not in self._spots:
+                axes.set_xlabel(literal(x, self.panel_width * 0.9))
         self._y_label = y
 
     def name_rows(self) -> None:
@@ -108,10 +131,10 @@ class Sheet:
         is_upright = (longest + 1) * CHARACTER <= room and max(map(len, ticks)) <= 3 * longest
         step = math.ceil(LINE / room)
         if is_upright:
-            texts = [literal(tick, room - CHARACTER) for tick in ticks]
+            texts = literals(ticks, room - CHARACTER)
             self.height += LINE * max(text.count("\n") for text in texts)
         else:
-            texts = [literal(tick, 1.5, max(1, int(room / LINE))) for tick in ticks]
+            texts = literals(ticks, 2.0, max(1, int(room / LINE)))
             self.height += CHARACTER * max(len(line) for t in texts for line in t.split("\n"))
         for axes in self.axes:
             axes.set_xticks(range(0, len(ticks), step), texts[::step])
@@ -123,7 +146,7 @@ class Sheet:
         figure, width = self.figure, self.width
         above: list[Any] = []
         if self.spec.title:
-            title = literal(one_line(self.spec.title), width * 0.72)
+            title = literal(self.spec.title, width * 0.72)
             above.append(figure.suptitle(title, y=1, va="top"))
         if self._keys:
             above.append(self._add_legend())
@@ -166,50 +189,43 @@ class Sheet:
             return max(0.6, max(step, least_step) * len(self._y_ticks))
         return min(2.4, max(1.2, min(0.85 * self.panel_width, 7 / down)))
 
-    def _add_panels(self, down: int, across: int, share_x: bool, share_y: bool) -> list[Axes]:
-        grid, layout = self.figure.add_gridspec(down, across), self.layout
-        spots = [
-            tuple(key) if self._is_grid else divmod(place, across)
-            for place, key in enumerate(self._panel_keys)
-        ]
-        panels: list[Axes] = []
-        self._lowest = []
-        for (row, column), key in zip(spots, self._panel_keys, strict=True):
-            first = panels[0] if panels else None
+    def _add_panels(self, down: int, across: int, share_x: bool, share_y: bool) -> None:
+        grid = self.figure.add_gridspec(down, across)
+        for row, column in self._spots:
+            first = self.axes[0] if self.axes else None
             axes = self.figure.add_subplot(
                 grid[row, column],
                 sharex=first if share_x else None,
                 sharey=first if share_y else None,
             )
-            panels.append(axes)
-            is_lowest = (row + 1, column) not in spots
-            if is_lowest:
-                self._lowest.append(axes)
             axes.tick_params(
                 labelsize=SMALL,
-                labelbottom=is_lowest or not share_x,
-                labelleft=(row, column - 1) not in spots or not share_y,
+                labelbottom=(row + 1, column) not in self._spots or not share_x,
+                labelleft=(row, column - 1) not in self._spots or not share_y,
             )
-            axes.locator_params(nbins=4 if self.panel_width < 2.5 else 6, steps=[1, 2, 5, 10])
-            names = {
-                role: layout.labels[role][place]
-                for role, place in zip(("row", "column"), key, strict=True)
-                if layout.roles[role]
-            }
-            if self._is_grid:
-                side = names.pop("row")
-                if (row, column + 1) not in spots:
-                    self._name_side(axes, side)
-                if (row - 1, column) in spots:
-                    continue
-            title = literal(", ".join(reversed(names.values())), self.panel_width, most_lines=4)
+            bins = 4 if self.panel_width < 2.5 else 6
+            axes.locator_params(nbins=bins, steps=[1, 2, 5, 10], min_n_ticks=3)
+            self.axes.append(axes)
+
+    def _name_panels(self) -> None:
+        """A grid has names along its top and right side. Otherwise each panel has a title."""
+        labels = self.layout.labels
+        sides = literals(labels["row"], self.panel_height)
+        names = [
+            [labels["column"][column], "" if self._is_grid else labels["row"][row]]
+            for row, column in self._panel_keys
+        ]
+        titles = literals([", ".join(filter(None, name)) for name in names], self.panel_width, 4)
+        for axes, (row, column), title in zip(self.axes, self._spots, titles, strict=True):
+            if self._is_grid and (row, column + 1) not in self._spots:
+                self._name_side(axes, sides[row])
+            is_named_above = self._is_grid and (row - 1, column) in self._spots
             # A given height spares matplotlib a costly search for one.
-            axes.set_title(title, size=SMALL, pad=3, y=1)
-        return panels
+            axes.set_title("" if is_named_above else title, size=SMALL, pad=3, y=1)
 
     def _name_side(self, axes: Axes, name: str) -> None:
         axes.annotate(
-            literal(name, self.panel_height),
+            name,
             (1, 0.5),
             (4, 0),
             xycoords="axes fraction",
@@ -221,9 +237,7 @@ class Sheet:
         )
 
     def _add_legend(self) -> Artist:
-        labels = [
-            literal(label, self.width / (2 if self.width > 5 else 1) - 0.6) for label in self._keys
-        ]
+        labels = literals(list(self._keys), self.width / (2 if self.width > 5 else 1) - 0.4)
         widths = [0.5 + CHARACTER * max(map(len, label.split("\n"))) for label in labels]
         across = len(labels) if sum(widths) <= self.width else max(1, int(self.width / max(widths)))
         across = math.ceil(len(labels) / math.ceil(len(labels) / across))

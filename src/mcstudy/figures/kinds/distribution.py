@@ -29,12 +29,13 @@ def distribution(selector: Selector, spec: FigureSpec) -> Sheet:
     is_shared = bool(spec.log_x) or are_alike(central_range(p[output]) for _, p in panels)
     sheet = Sheet(layout, spec, share_x=is_shared, least_step=0.3)
     sheet.key("Median and middle half", color="black", marker="o", markerfacecolor="white")
-    outside = 0
+    outside, most = 0, layout.rows["replications"].max()
     for axes, cells in sheet.panels():
         own = in_panel(rows, cells)
         shown = (rows if is_shared else own)[output]
         low, high = central_range(np.log(shown) if spec.log_x else shown)
-        bins = np.exp(np.linspace(low, high, 61)) if spec.log_x else np.linspace(low, high, 61)
+        edges = np.linspace(low, high, int(np.clip(1.5 * most**0.5, 15, 80)))
+        bins = np.exp(edges) if spec.log_x else edges
         outside += (~own[output].between(bins[0], bins[-1])).sum()
         for place, cell in own.groupby("@y"):
             color = sheet.look(place if layout.roles["y"][0] == "method" else 0, "y")["color"]

@@ -70,7 +70,7 @@ def _draw_curve(
     if rows["value"].count() < 2:
         draw_points(sheet, axes, "y", x, rows, look)
         return
-    axes.fill_between(x, rows["@low"], rows["@high"], color=look["color"], alpha=0.2, linewidth=0)
+    sheet.band(axes, x, rows["@low"], rows["@high"], look["color"])
     axes.plot(x, rows["value"].to_numpy(), markevery=1 + len(x) // 25, **look)
     draw_theory_line(sheet, axes, x, rows, look["color"])
 

@@ -8,7 +8,7 @@ from mcstudy.figures.measured import INTERVALS, ValueAxis, dodge, draw_points, m
 from mcstudy.figures.sheet import Sheet
 from mcstudy.results.selection import Quantity, Selector
 
-_MOST_POINTS_DOWN = 100
+_MOST_POINTS_DOWN = 80
 
 
 def lollipop(selector: Selector, spec: FigureSpec) -> Sheet:

@@ -1,17 +1,21 @@
 """Every scenario in one line of steps (Rücker and Schwarzer's nested-loop plot)."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.figures.layout import Layout
 from mcstudy.figures.measured import INTERVALS, ValueAxis, draw_theory_line, measure_layout
 from mcstudy.figures.sheet import Sheet
-from mcstudy.figures.theme import GREY, SMALL, literal
+from mcstudy.figures.theme import CHARACTER, GREY, SMALL, literal
 from mcstudy.results.selection import Selector
 
 _MOST_STEPS = 400
-_LOOP_HEIGHT = 0.27
+_LOOP_HEIGHT = 0.3
 
 
 def nested_loop(selector: Selector, spec: FigureSpec) -> Sheet:
@@ -34,7 +38,7 @@ def nested_loop(selector: Selector, spec: FigureSpec) -> Sheet:
         for series, cells in panel.groupby("@color"):
             color = sheet.look(series)["color"]
             rows = cells.set_index("@x").reindex(np.repeat(range(steps), 2))
-            axes.fill_between(edges, rows["@low"], rows["@high"], color=color, alpha=0.2, lw=0)
+            sheet.band(axes, edges, rows["@low"], rows["@high"], color)
             axes.plot(edges, rows["value"].to_numpy(), color=color, lw=0.7 if steps > 60 else 1.1)
             draw_theory_line(sheet, axes, edges, rows, color)
         axes.set(xlim=(0, steps), xticks=[])
@@ -57,24 +61,16 @@ def _put_first_innermost(layout: Layout) -> None:
 def _draw_loops(sheet: Sheet, axes: Axes, edges: np.ndarray) -> None:
     """Under the panel, a staircase for each column, which shows its level at each step."""
     layout = sheet.layout
-    columns = layout.roles["x"]
-    depth = _LOOP_HEIGHT * max(1, len(columns))
-    share = depth / sheet.panel_height
-    loops = axes.inset_axes(
-        (0, -share, 1, share), xlim=axes.get_xlim(), ylim=(-len(columns) or -1, 0)
-    )
-    loops.set_axis_off()
-    for place, name in enumerate(columns):
+    inches = sheet.figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)
+    below: Any = {"transform": blended_transform_factory(axes.transData, inches), "clip_on": False}
+    for place, name in enumerate(layout.roles["x"]):
         codes, ranks = np.unique(layout.keys["x"][:, place], return_inverse=True)
-        stairs = 0.42 * ranks / max(1, len(codes) - 1) - place - 0.97
-        loops.plot(edges, np.repeat(stairs, 2), color=GREY, linewidth=0.6, clip_on=False)
+        stairs = _LOOP_HEIGHT * (0.42 * ranks / max(1, len(codes) - 1) - place - 1)
+        axes.add_artist(Line2D(edges, np.repeat(stairs, 2), color=GREY, linewidth=0.6, **below))
         texts = [layout.selector.text(name, code) or "none" for code in codes]
-        listed = ", ".join(texts if len(texts) <= 12 else [*texts[:3], "…", texts[-1]])
-        title = f"{name}: {listed}"
-        loops.text(0, -place - 0.5, _cut(title, sheet.panel_width), size=SMALL - 1, va="bottom")
-    sheet.height += depth - 0.25
-
-
-def _cut(title: str, inches: float) -> str:
-    first, *rest = literal(title, inches * 1.1, most_lines=100).split("\n")
-    return first + " …" * bool(rest)
+        listed = f"{name}: {', '.join(texts)}"
+        if len(listed) * CHARACTER > sheet.panel_width:
+            listed = f"{name}: {len(texts)} levels, {texts[0]} to {texts[-1]}"
+        title = literal(listed, sheet.panel_width, most_lines=1)
+        axes.text(0, -_LOOP_HEIGHT * (place + 0.5), title, size=SMALL - 1, va="bottom", **below)
+    sheet.height += _LOOP_HEIGHT * len(layout.roles["x"]) - 0.25

@@ -16,6 +16,7 @@ _POINTS = 250
 def running(selector: Selector, spec: FigureSpec) -> Sheet:
     output, layout = output_layout(selector, spec)
     layout.offer("color", ["method"])
+    layout.most_panels = 6
     layout.spread("color")
     limit = round(_MOST_ROWS // len(layout.rows), -3)
     rows = sample(layout, layout.rows, output, limit)
@@ -28,9 +29,7 @@ def running(selector: Selector, spec: FigureSpec) -> Sheet:
         for series, cell in own.groupby("@color"):
             counts, mean, mcse = running_mean(cell[output].to_numpy(float), is_log)
             color = sheet.look(series)["color"]
-            axes.fill_between(
-                counts, mean - Z * mcse, mean + Z * mcse, color=color, alpha=0.2, lw=0
-            )
+            sheet.band(axes, counts, mean - Z * mcse, mean + Z * mcse, color)
             axes.plot(counts, mean, color=color, linewidth=0.9)
             all_counts += [counts[0], counts[-1]]
         if output == "estimate" and "truth" in own and own["truth"].nunique() == 1:
