@@ -20,6 +20,7 @@ from mcstudy.regression.distributions import (
 from mcstudy.regression.fits import Fit, Loss, huber, least_absolute, least_squares
 from mcstudy.regression.likelihood import LikelihoodFit, maximum_likelihood
 from mcstudy.regression.populations import Population, population
+from mcstudy.regression.scatter import plot_points, plot_scatter
 from mcstudy.regression.selection import lowest
 from mcstudy.regression.strips import Strips, strip_edges, strips
 from mcstudy.regression.summary import FiveStatistics, Line, five_statistics
@@ -52,6 +53,8 @@ __all__ = [
     "log_cosh",
     "lowest",
     "maximum_likelihood",
+    "plot_points",
+    "plot_scatter",
     "polynomial",
     "population",
     "strip_edges",

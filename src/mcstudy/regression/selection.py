@@ -24,5 +24,5 @@ def lowest(scores: ArrayLike, count: int) -> Indices:
     if np.isnan(rows.min(initial=0.0)):
         rows = np.where(np.isnan(rows), np.inf, rows)
     chosen = np.empty((len(rows), count), np.int64)
-    selection.lowest(rows, np.empty(n), np.empty(n), chosen)
+    selection.lowest(rows, np.empty(n), np.empty(n), np.empty(n, np.int64), chosen)
     return chosen.reshape(*scores.shape[:-1], count)

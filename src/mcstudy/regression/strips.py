@@ -1,6 +1,7 @@
 """Vertical strips of a scatter plot: the graph of averages, and how well the SER describes each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,26 +15,27 @@ from mcstudy.regression.fits import Fit
 class Strips:
     """Each attribute has a last axis of strips. An empty strip has 0 points and NaN averages."""
 
-    # Weight, hits, x, y, residual and residual², summed within each strip, on the first axis.
-    sums: Array
+    fit: Fit
+    edges: Array
+    k: float
 
     @property
     def numbers(self) -> range:
         """1, 2, ... from left to right."""
-        return range(1, self.sums.shape[-1] + 1)
+        return range(1, self.edges.size + 2)
 
     @property
     def points(self) -> Array:
-        return self.sums[0]
+        return self._counts[..., 0] + self.hits
 
     @property
     def hits(self) -> Array:
         """The number of points within k SER of the fit."""
-        return self.sums[1]
+        return self._counts[..., 1]
 
     @property
     def coverage(self) -> Array:
-        return self._average(1)
+        return self._per_point(self.hits)
 
     @property
     def mean_x(self) -> Array:
@@ -53,30 +55,43 @@ class Strips:
         """The SD of the residuals, which is that of y where a strip has a single x."""
         return np.sqrt(np.maximum(self._average(5) - self.mean_residual**2, 0.0))
 
-    def _average(self, row: int) -> Array:
-        return self.sums[row] / np.where(self.points > 0, self.points, np.nan)
+    def _average(self, column: int) -> Array:
+        return self._per_point(self._moments[..., column])
+
+    def _per_point(self, totals: Array) -> Array:
+        return totals / np.where(self.points > 0, self.points, np.nan)
+
+    @cached_property
+    def _counts(self) -> Array:
+        return self._sums(2)
+
+    @cached_property
+    def _moments(self) -> Array:
+        return self._sums(6)
+
+    def _sums(self, columns: int) -> Array:
+        from mcstudy.regression.kernels.moments import strip_sums
+
+        fit, data = self.fit, self.fit.design.data
+        datasets, n = data.y.shape
+        # The allowance keeps points that lie on the band's edge inside it, whatever the rounding.
+        bands = self.k * (1 + 1e-12) * fit.ser + 1e-15 * np.abs(fit.coordinates).sum(axis=1)
+        sums = np.zeros((datasets, self.edges.size + 1, columns))
+        points = data.only_x, data.y, fit.batch_residuals, data.weights
+        strip_sums(*points, bands, self.edges, np.empty(n, np.int64), sums)
+        if fit.failure is not None:
+            sums[fit.failure != ""] = np.nan
+        return data.unwrap(sums)
 
 
 def strips(fit: Fit, edges: ArrayLike, k: float = 1.0) -> Strips:
     """Cut a fit's data at the edges. The outer strips are open; a point on an edge goes right."""
-    edges, data = as_array(edges, "edges"), fit.design.data
+    edges = as_array(edges, "edges")
     if edges.ndim != 1 or not (edges[1:] > edges[:-1]).all() or np.isnan(edges).any():
         raise InputError("The strips' edges must be a list of increasing numbers.")
     if not k > 0:
         raise InputError(f"k, the half-width of the band in SERs, must be positive, not {k}.")
-    from mcstudy.regression.kernels.moments import strip_sums
-
-    datasets, n = data.y.shape
-    padded = np.full(2 ** edges.size.bit_length() - 1, np.nan)
-    padded[: edges.size] = edges
-    # The allowance keeps points that lie on the band's edge inside it, whatever the rounding.
-    bands = k * np.atleast_1d(fit.ser) * (1 + 1e-12) + 1e-15 * np.abs(fit.coordinates).sum(axis=1)
-    sums = np.zeros((datasets, edges.size + 1, 6))
-    points = data.only_x, data.y, fit.batch_residuals, data.weights
-    strip_sums(*points, bands, padded, np.empty(n, np.int64), sums)
-    if fit.failure is not None:
-        sums[fit.failure != ""] = np.nan
-    return Strips(np.moveaxis(data.unwrap(sums), -1, 0))
+    return Strips(fit, edges, k)
 
 
 def strip_edges(x: ArrayLike, count: int = 10, weights: ArrayLike | None = None) -> Array:

@@ -19,7 +19,9 @@ class Line(NamedTuple):
         intercept, slope = self.intercept, self.slope
         if np.ndim(slope) and np.ndim(x):
             intercept, slope = intercept[:, None], slope[:, None]
-        return intercept + slope * np.asarray(x, float)
+        heights = slope * np.asarray(x, float)
+        heights += intercept
+        return heights
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ def kernel(function: Callable[..., Any], reorder: bool = False) -> Any:
     # Never all of fastmath: the kernels rely on NaN and infinity.
     flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"}
     options: dict[str, Any] = {"fastmath": flags, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options["_nrt"] = False  # Nothing is allocated, and counting references costs a fifth.
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the installation nor the user's cache folder is writable.

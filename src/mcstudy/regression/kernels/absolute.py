@@ -14,14 +14,23 @@ no other point exactly on the fit, and decides ties as the perturbation method d
 import numpy as np
 
 from mcstudy.regression.datasets import NOT_CONVERGED, Array, Indices
-from mcstudy.regression.kernels import kernel
-from mcstudy.regression.kernels.orthogonal import add_multiple, dot
-from mcstudy.regression.kernels.selection import keep_beyond, select
+from mcstudy.regression.kernels import kernel, summing_kernel
+from mcstudy.regression.kernels.orthogonal import add_multiple
+from mcstudy.regression.kernels.selection import select
 
 # The loss counts as level where it changes by less than this per unit of RMS change in the fit.
 LEVEL = 1e-12
 JITTER = 1e-17
 NO_ANCHOR = -1
+
+
+@summing_kernel
+def signed_sum(residuals: Array, row: Array, shares: Array) -> float:
+    total = 0.0
+    for i in range(row.size):
+        term = shares[i] * row[i]
+        total += term if residuals[i] > 0 else -term if residuals[i] < 0 else 0.0
+    return total
 
 
 @kernel
@@ -83,27 +92,29 @@ def descend(
     for i in range(n):
         residuals[i] = y[i] if y[i] != 0 else 1e-100 * jitter[i]
 
+    stride = np.nan  # The last step, over what a smooth loss of unit curvature would have needed.
     for _ in range(1000 + 200 * p):
-        for i in range(n):
-            values[i] = 1.0 if residuals[i] > 0 else -1.0 if residuals[i] < 0 else 0.0
-            lifts[i] = 0.0
         for j in range(p):
-            pulls[j] = dot(values, q[j], shares)
+            pulls[j] = signed_sum(residuals, q[j], shares)
         k, sign, fall, length = steepest_edge(directions, pulls, anchors, shares)
         if k < 0:
             return 0
 
-        for j in range(p):
+        lift = sign * directions[k, 0]
+        for i in range(n):
+            lifts[i] = lift
+        for j in range(1, p):
             add_multiple(lifts, sign * directions[k, j], q[j])
         for i in range(n):
-            crossings[i] = residuals[i] / lifts[i]
-        for i in range(n):
-            values[i], masses[i] = crossings[i], shares[i] * abs(lifts[i])
+            crossing = residuals[i] / lifts[i]
+            crossings[i] = values[i] = crossing if crossing > 0 else np.inf
+            masses[i] = shares[i] * abs(lifts[i])
         # Each point that the fit crosses slows the fall by twice its mass. The margin keeps a
         # point whose lift is only rounding error from becoming an anchor.
         margin = LEVEL * length / 4
-        ahead = keep_beyond(values, masses, n, 0.0, 1.0)
-        step = select(values, masses, ahead, max(fall / 2 - margin, margin), 0.4 * length)
+        target = max(fall / 2 - margin, margin)
+        step = select(values, masses, n, target, 0.8 * length, 2 * stride * target / length**2)
+        stride = step * length**2 / target
         if not np.isfinite(step):
             break
         point = 0

@@ -13,11 +13,13 @@ ROUNDING = 1e-11
 
 
 @kernel
-def median_size(residuals: Array, shares: Array, values: Array, masses: Array) -> float:
+def median_size(
+    residuals: Array, shares: Array, values: Array, masses: Array, guess: float
+) -> float:
     n = residuals.size
     for i in range(n):
         values[i], masses[i] = abs(residuals[i]), shares[i]
-    lower = select(values, masses, n, 0.5 - ROUNDING, 1.0)
+    lower = select(values, masses, n, 0.5 - ROUNDING, 1.0, guess)
     upper = np.inf
     for i in range(n):
         values[i] = abs(residuals[i])
@@ -59,7 +61,8 @@ def reweight(
     weights, masses = work[0], work[1]
     scale = first_scale = 0.0
     for iteration in range(20_000):
-        mad = median_size(residuals, shares, weights, masses) / NORMAL_MAD
+        guess = scale * NORMAL_MAD if iteration else np.nan
+        mad = median_size(residuals, shares, weights, masses, guess) / NORMAL_MAD
         first_scale = mad if iteration == 0 else first_scale
         if mad <= 1e-30 * first_scale:  # Most of the points lie on the fit.
             return 0

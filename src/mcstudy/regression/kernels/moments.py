@@ -65,26 +65,25 @@ def strip_sums(
     strip: Indices,
     out: Array,
 ) -> None:
-    """Add up weight, hits, x, y, residual and residual² in `out[dataset, strip]`.
+    """Add up in `out[dataset, strip]` the weight outside the band and inside it.
 
-    `edges` is padded with NaN to a length one short of a power of two.
+    If `out` has room, the weighted x, y, residual and squared residual follow.
     """
+    width = out.shape[2]
     for dataset in range(ys.shape[0]):
         x, y, residuals = xs[dataset % xs.shape[0]], ys[dataset], all_residuals[dataset]
         weights, sums = all_weights[dataset % all_weights.shape[0]], out[dataset]
         band = bands[dataset]
         for i in range(x.size):
             strip[i] = 0
-        # A binary search for all points at once, which has no branch to mispredict.
-        step = (edges.size + 1) // 2
-        while step > 0:
+        # Vector comparisons with every edge beat a binary search up to hundreds of strips.
+        for edge in edges:
             for i in range(x.size):
-                strip[i] += step * (x[i] >= edges[np.uint64(strip[i] + step - 1)])
-            step //= 2
+                strip[i] += x[i] >= edge
         for i in range(x.size):
+            sums[np.uint64(strip[i]), np.uint64(abs(residuals[i]) <= band)] += weights[i]
+        for i in range(x.size if width > 2 else 0):
             row, weight, residual = np.uint64(strip[i]), weights[i], residuals[i]
-            sums[row, 0] += weight
-            sums[row, 1] += weight * (abs(residual) <= band)
             sums[row, 2] += weight * x[i]
             sums[row, 3] += weight * y[i]
             sums[row, 4] += weight * residual

@@ -1,7 +1,7 @@
 """Orthonormal columns that span a design, on which every fit is well conditioned.
 
 Row 0 of `q` is the constant 1. Each further row starts as the next term and loses its projections
-on the earlier rows (Gram–Schmidt, twice). Powers of x are never formed: the next term is row 1,
+on the earlier rows (Gram–Schmidt, repeated). Powers of x are never formed: the next term is row 1,
 which is x in standard units, times the last row (Arnoldi's method). `recurrence[j, :j]` records the
 projections and `recurrence[j, j]` the norm, so that the rows can be rebuilt at new points.
 """
@@ -21,7 +21,7 @@ from mcstudy.regression.kernels import kernel, summing_kernel
 
 # Shares of a term's size: what is left of a dependent term, and a projection not worth removing.
 DEPENDENT = 1e-13
-NEGLIGIBLE = 1e-15
+NEGLIGIBLE = 1e-14
 
 
 @summing_kernel
@@ -54,6 +54,14 @@ def start_row(q: Array, j: int, terms: Array, powers: bool) -> None:
 
 
 @kernel
+def remove_projections(q: Array, j: int, first: int, shares: Array, recurrence: Array) -> None:
+    for k in range(first, j):
+        projection = dot(q[j], q[k], shares)
+        recurrence[j, k] += projection
+        add_multiple(q[j], -projection, q[k])
+
+
+@kernel
 def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurrence: Array) -> int:
     """Fill `q` and the zeroed `recurrence`. Returns a failure code, or 0."""
     points = 0
@@ -69,14 +77,13 @@ def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurren
         size = np.sqrt(dot(row, row, shares))
         if not np.isfinite(size):
             return NOT_FINITE
-        norm = size
         # In exact arithmetic a power projects on the last two rows only.
-        for first in (max(j - 2, 0) if powers else 0, 0):
-            for k in range(first, j):
-                projection = dot(row, q[k], shares)
-                if abs(projection) > NEGLIGIBLE * norm:
-                    recurrence[j, k] += projection
-                    add_multiple(row, -projection, q[k])
+        remove_projections(q, j, max(j - 2, 0) if powers else 0, shares, recurrence)
+        norm = np.sqrt(dot(row, row, shares))
+        # Rounding error that builds up in the powers shows against the first two rows.
+        drift = abs(dot(row, q[0], shares)) + (abs(dot(row, q[1], shares)) if j > 1 else 0.0)
+        if drift > NEGLIGIBLE * norm or (j > 1 and not powers):
+            remove_projections(q, j, np.int64(0), shares, recurrence)
             norm = np.sqrt(dot(row, row, shares))
         if norm <= DEPENDENT * size:
             return CONSTANT_X if j == 1 else DEGREE_TOO_HIGH if powers else COLLINEAR
@@ -96,7 +103,7 @@ def rebuild(terms: Array, powers: bool, recurrence: Array, q: Array) -> None:
             continue
         row = q[j]
         for k in range(j):
-            if abs(recurrence[j, k]) > NEGLIGIBLE * recurrence[j, j]:
+            if recurrence[j, k] != 0:
                 add_multiple(row, -recurrence[j, k], q[k])
         inverse = 1 / recurrence[j, j]
         for i in range(row.size):

@@ -30,10 +30,13 @@ def keep_beyond(values: Array, masses: Array, count: int, pivot: float, side: fl
 
 
 @kernel
-def select(values: Array, masses: Array, count: int, target: float, total: float) -> float:
+def select(
+    values: Array, masses: Array, count: int, target: float, total: float, guess: float
+) -> float:
     """The least of the first `count` values at which the cumulative mass reaches the target.
 
-    `total`, the rough sum of the masses, only guides the search. Both arrays are overwritten.
+    `total`, the rough sum of the masses, and `guess`, which may be NaN, only guide the search.
+    Both arrays are overwritten.
     """
     pivot = np.nan
     while count > 0:
@@ -42,6 +45,7 @@ def select(values: Array, masses: Array, count: int, target: float, total: float
         pivot = max(low, min(high, c))
         pivot = min(low, c) if target < 0.25 * total else pivot
         pivot = max(high, c) if target > 0.75 * total else pivot
+        pivot, guess = pivot if np.isnan(guess) else guess, np.nan
         below, through = mass_below(values, masses, count, pivot)
         if below < target <= through:
             break
@@ -54,23 +58,25 @@ def select(values: Array, masses: Array, count: int, target: float, total: float
 
 
 @kernel
-def lowest(scores: Array, values: Array, masses: Array, chosen: Indices) -> None:
+def lowest(scores: Array, values: Array, masses: Array, found: Indices, chosen: Indices) -> None:
     """Fill each row of `chosen` with the positions of the lowest scores, in their given order."""
     n, count = scores.shape[1], chosen.shape[1]
+    cutoff = np.nan  # One dataset's cutoff is a good guess at the next one's.
     for dataset in range(scores.shape[0]):
-        score, positions = scores[dataset], chosen[dataset]
+        score, places_for_ties = scores[dataset], count
         for i in range(n):
             values[i], masses[i] = score[i], 1.0
-        cutoff = select(values, masses, n, float(count), float(n))
-        places_for_ties = count
+        cutoff = select(values, masses, n, float(count), float(n), cutoff)
         for i in range(n):
             places_for_ties -= score[i] < cutoff
-        filled = np.uint64(0)
+        candidates = np.uint64(0)
         for i in range(n):
-            positions[filled] = i
-            filled += np.uint64(score[i] < cutoff)
-            if score[i] == cutoff and places_for_ties > 0:
-                places_for_ties -= 1
-                filled += np.uint64(1)
-            if filled == np.uint64(count):
-                break
+            found[candidates] = i
+            candidates += np.uint64(score[i] <= cutoff)
+        filled = 0
+        for position in found[:candidates]:
+            tied = score[position] == cutoff
+            places_for_ties -= tied
+            if not tied or places_for_ties >= 0:
+                chosen[dataset, filled] = position
+                filled += 1

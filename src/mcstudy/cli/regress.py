@@ -1,0 +1,124 @@
+"""`mcstudy regress`: the regression toolkit on a table, or on five summary statistics."""
+
+import json
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mcstudy.errors import InputError, counted
+
+
+class Loss(StrEnum):
+    squared = "squared"
+    absolute = "absolute"
+    huber = "huber"
+
+
+def regress(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]", help="A CSV, TSV, parquet, Stata or Excel table."),
+    ] = None,
+    x: Annotated[
+        list[str] | None, typer.Option("--x", metavar="COL...", help="The predictors' columns.")
+    ] = None,
+    y: Annotated[
+        str | None, typer.Option("--y", metavar="COL", help="The response's column.")
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(metavar="COL", help="Frequencies, which may be fractional.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X", help="Predict here; repeatable. With several predictors: 3,7.5"),
+    ] = None,
+    loss: Annotated[Loss, typer.Option(help="What the fit minimises.")] = Loss.squared,
+    degree: Annotated[int, typer.Option(metavar="K", help="Fit a polynomial in x.")] = 1,
+    strips: Annotated[int, typer.Option(metavar="N", help="The most strips to cut x into.")] = 12,
+    stats: Annotated[
+        tuple[float, float, float, float, float] | None,
+        typer.Option(metavar="MEAN_X SD_X MEAN_Y SD_Y R", help="Work from these, without a table."),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the fit in a .png, .pdf or .svg file.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")] = False,
+) -> None:
+    """Summarise paired data: five statistics, the lines, predictions ± SER, and vertical strips."""
+    from mcstudy import regression as reg
+    from mcstudy.regression.description import as_text, describe
+
+    file, *more_x = arguments or [""]
+    if more_x and len(x or []) != 1:
+        raise InputError(f"Unexpected '{more_x[0]}'. Name several predictors as --x A B C.")
+    x_names, y_name = [*(x or ["x"]), *more_x], y or "y"
+    points = [_point(text, len(x_names)) for text in at or []]
+    if len(x_names) > 1 and (plot or degree != 1):
+        raise InputError(f"{'--plot' if plot else '--degree'} needs a single --x.")
+
+    five = fit = cut = None
+    if stats is not None:
+        if file or weight or loss != Loss.squared or degree != 1 or len(x_names) > 1:
+            raise InputError(
+                "--stats gives the least-squares line of one x. A FILE, several --x, --weight, "
+                "--loss and --degree don't go with it."
+            )
+        five = reg.FiveStatistics(*stats)
+    elif file and x and y:
+        xs, ys, weights = _read(file, x_names, y, weight)
+        fitter = {"squared": reg.least_squares, "absolute": reg.least_absolute, "huber": reg.huber}
+        fit = fitter[loss](xs, ys, weights, basis=None if degree == 1 else reg.polynomial(degree))
+        if len(x_names) == 1:
+            five = reg.five_statistics(xs, ys, weights)
+            cut = reg.strips(fit, reg.strip_edges(xs, strips, weights))
+    else:
+        raise InputError("Give FILE --x COL --y COL, or --stats MEAN_X SD_X MEAN_Y SD_Y R.")
+
+    facts = describe(five, fit, cut, points)
+    if plot:
+        name = {"squared": "Regression", "absolute": "LAD", "huber": "Huber"}[loss]
+        label = f"{name} line" if degree == 1 else f"{name}, degree {degree}"
+        _plot(plot, fit or five, strips, label, x_names[0], y_name)
+    typer.echo(json.dumps(facts, indent=2) if as_json else as_text(facts, x_names, y_name, loss))
+
+
+def _point(text: str, predictors: int) -> float | list[float]:
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        values = []
+    if len(values) != predictors or not all(map(math.isfinite, values)):
+        wanted = f"{predictors} numbers between commas" if predictors > 1 else "a number like 66.5"
+        raise InputError(f"--at needs {wanted}, not '{text}'. Repeat --at for more predictions.")
+    return values if predictors > 1 else values[0]
+
+
+def _read(file: str, x: list[str], y: str, weight: str | None) -> tuple[Any, Any, Any]:
+    from mcstudy.regression.populations import complete_rows
+    from mcstudy.table_reader import read_table
+
+    names = [*x, y] if weight is None else [*x, y, weight]
+    columns, dropped = complete_rows(read_table(file, numbers=list(dict.fromkeys(names))), names)
+    if dropped:
+        typer.echo(f"Dropped {counted(dropped, 'row')} with missing values.", err=True)
+    xs = columns[0] if len(x) == 1 else columns[: len(x)].T
+    return xs, columns[len(x)], None if weight is None else columns[-1]
+
+
+def _plot(path: Path, fit: Any, strips: int, label: str, x_name: str, y_name: str) -> None:
+    from matplotlib.figure import Figure
+
+    from mcstudy import figures
+    from mcstudy.regression import plot_scatter
+
+    with figures.style():
+        figure = Figure(figsize=(5.35, 4))
+        axes = figure.subplots()
+        plot_scatter(axes, fit, strips, label)
+        axes.set_xlabel(x_name, parse_math=False)
+        axes.set_ylabel(y_name, parse_math=False)
+        figure.legend(loc="outside upper center", ncols=4)
+        figures.save_figure(figure, path)
