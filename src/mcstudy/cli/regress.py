@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -51,11 +52,9 @@ def regress(
     from mcstudy import regression as reg
     from mcstudy.regression.description import as_text, describe
 
-    file, *more_x = arguments or [""]
-    if more_x and len(x or []) != 1:
-        raise InputError(f"Unexpected '{more_x[0]}'. Name several predictors as --x A B C.")
-    x_names, y_name = [*(x or ["x"]), *more_x], y or "y"
-    points = [_point(text, len(x_names)) for text in at or []]
+    file, x_names = _file_and_predictors(arguments or [""], x or [])
+    y_name = y or "y"
+    points = [_point(text, x_names) for text in at or []]
     if len(x_names) > 1 and (plot or degree != 1):
         raise InputError(f"{'--plot' if plot else '--degree'} needs a single --x.")
 
@@ -85,15 +84,24 @@ def regress(
     typer.echo(json.dumps(facts, indent=2) if as_json else as_text(facts, x_names, y_name, loss))
 
 
-def _point(text: str, predictors: int) -> float | list[float]:
+def _file_and_predictors(arguments: list[str], x: list[str]) -> tuple[str, list[str]]:
+    """The parser gives an option one word, so in `--x A B C`, B and C arrive beside the file."""
+    file, *more_x = sorted(arguments, key=lambda word: not os.path.isfile(word))
+    if more_x and len(x) != 1:
+        raise InputError(f"Unexpected '{more_x[0]}'. Name several predictors as --x A B C.")
+    return file, [*(x or ["x"]), *more_x]
+
+
+def _point(text: str, x_names: list[str]) -> float | list[float]:
     try:
         values = [float(part) for part in text.split(",")]
     except ValueError:
         values = []
-    if len(values) != predictors or not all(map(math.isfinite, values)):
-        wanted = f"{predictors} numbers between commas" if predictors > 1 else "a number like 66.5"
+    if len(values) != len(x_names) or not all(map(math.isfinite, values)):
+        several = f"a number for each of {', '.join(x_names)}, with commas between"
+        wanted = several if len(x_names) > 1 else "a number like 66.5"
         raise InputError(f"--at needs {wanted}, not '{text}'. Repeat --at for more predictions.")
-    return values if predictors > 1 else values[0]
+    return values if len(x_names) > 1 else values[0]
 
 
 def _read(file: str, x: list[str], y: str, weight: str | None) -> tuple[Any, Any, Any]:

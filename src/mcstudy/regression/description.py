@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mcstudy.errors import InputError
 from mcstudy.regression.fits import Fit
 from mcstudy.regression.strips import Strips
 from mcstudy.regression.summary import FiveStatistics
@@ -73,6 +74,8 @@ def _count(weight: float) -> float:
 
 
 def _prediction(x: Point, y: float, ser: float) -> Description:
+    if not np.isfinite(y):
+        raise InputError(f"The prediction at {x} is too large to compute.")
     return {"x": x, "y": y, "lower": y - ser, "upper": y + ser}
 
 

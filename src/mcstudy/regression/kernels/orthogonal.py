@@ -86,7 +86,9 @@ def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurren
             remove_projections(q, j, np.int64(0), shares, recurrence)
             norm = np.sqrt(dot(row, row, shares))
         if norm <= DEPENDENT * size:
-            return CONSTANT_X if j == 1 else DEGREE_TOO_HIGH if powers else COLLINEAR
+            if terms.shape[0] > 1:
+                return COLLINEAR
+            return CONSTANT_X if j == 1 else DEGREE_TOO_HIGH
         recurrence[j, j] = norm
         inverse = 1 / norm
         for i in range(row.size):
