@@ -37,7 +37,7 @@ def describe(
     facts["predictions"] = [_prediction(x, float(model.predict(x)), facts["ser"]) for x in at]
     if cut is not None:
         facts["within_ser"] = float(cut.hits.sum() / cut.points.sum())
-        facts["strips"] = [_strip(cut, strip) for strip in np.flatnonzero(cut.points)]
+        facts["strips"] = [_strip(cut, strip) for strip in np.flatnonzero(cut.points).tolist()]
     return facts
 
 

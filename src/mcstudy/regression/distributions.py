@@ -22,6 +22,12 @@ DistributionName = Literal[
 ROOT_2, ROOT_3 = math.sqrt(2), math.sqrt(3)
 
 
+def _draws() -> ModuleType:
+    from mcstudy.regression.kernels import draws
+
+    return draws
+
+
 class Distribution(ABC):
     @property
     def variance(self) -> float:
@@ -32,10 +38,8 @@ class Distribution(ABC):
     ) -> Array:
         if not scale >= 0:
             raise InputError(f"An SD or scale can't be negative: {scale}.")
-        from mcstudy.regression.kernels import draws
-
         out = np.empty(shape)
-        self._fill(draws, rng, out.reshape(-1), float(centre), float(scale))
+        self._fill(rng, out.reshape(-1), float(centre), float(scale))
         return out
 
     @abstractmethod
@@ -45,9 +49,7 @@ class Distribution(ABC):
     def cdf(self, x: Any) -> Any: ...
 
     @abstractmethod
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None: ...
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,8 @@ class Normal(Distribution):
     def cdf(self, x: Any) -> Any:
         return np.vectorize(math.erfc, [float])(np.negative(x) / ROOT_2) / 2
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.normal(rng, out, centre, scale)
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().normal(rng, out, centre, scale)
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,8 @@ class Laplace(Distribution):
     def cdf(self, x: Any) -> Any:
         return 0.5 - np.sign(x) * np.expm1(-ROOT_2 * np.abs(x)) / 2
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.laplace(rng, out, centre, scale / ROOT_2)
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().laplace(rng, out, centre, scale / ROOT_2)
 
 
 @dataclass(frozen=True)
@@ -91,10 +89,8 @@ class Uniform(Distribution):
     ) -> Array:
         return self.draw(rng, shape, (high - low) / (2 * ROOT_3), (low + high) / 2)
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.uniform(rng, out, centre - ROOT_3 * scale, 2 * ROOT_3 * scale)
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().uniform(rng, out, centre - ROOT_3 * scale, 2 * ROOT_3 * scale)
 
 
 @dataclass(frozen=True)
@@ -123,10 +119,8 @@ class StudentT(Distribution):
 
         return stdtr(self.df, np.divide(x, self._unit))
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.student(rng, out, centre, scale * self._unit, float(self.df))
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().student(rng, out, centre, scale * self._unit, float(self.df))
 
 
 @dataclass(frozen=True)
@@ -141,10 +135,8 @@ class Cauchy(Distribution):
     def cdf(self, x: Any) -> Any:
         return 0.5 + np.arctan(x) / math.pi
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.cauchy(rng, out, centre, scale)
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().cauchy(rng, out, centre, scale)
 
 
 @dataclass(frozen=True)
@@ -173,10 +165,8 @@ class Contaminated(Distribution):
         wide = NORMAL.cdf(np.divide(x, self.inflation))
         return (1 - self.share) * NORMAL.cdf(x) + self.share * wide
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
-        draws.contaminated(rng, out, centre, scale, float(self.share), float(self.inflation))
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
+        _draws().contaminated(rng, out, centre, scale, float(self.share), float(self.inflation))
 
 
 @dataclass(frozen=True)
@@ -208,11 +198,11 @@ class SmallEffects(Distribution):
         spline = BSpline.basis_element(knots, extrapolate=False)
         return BSpline(spline.t, spline.c / self._width, spline.k, extrapolate=False)
 
-    def _fill(
-        self, draws: ModuleType, rng: Generator, out: Array, centre: float, scale: float
-    ) -> None:
+    def _fill(self, rng: Generator, out: Array, centre: float, scale: float) -> None:
         width = scale * self._width
-        draws.sum_of_uniforms(rng, out, centre - width * self.effects / 2, width, int(self.effects))
+        _draws().sum_of_uniforms(
+            rng, out, centre - width * self.effects / 2, width, int(self.effects)
+        )
 
 
 NORMAL, UNIFORM = Normal(), Uniform()

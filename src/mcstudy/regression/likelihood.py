@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,10 +52,10 @@ def maximum_likelihood(
     with np.errstate(all="ignore"):
         if isinstance(errors, Normal):
             scale = np.atleast_1d(fit.ser)
-            per_point = -np.log(np.sqrt(2 * np.pi * np.e) * scale)
+            per_point = -np.log(np.sqrt(2 * np.pi) * scale) - 0.5
         elif isinstance(errors, Laplace):
             scale = np.sqrt(2) * np.vecdot(np.abs(fit.batch_residuals), data.shares)
-            per_point = -np.log(np.sqrt(2) * np.e * scale)
+            per_point = -np.log(np.sqrt(2) * scale) - 1
         elif isinstance(errors, Distribution):
             fit, scale, per_point = _climb(fit, lambda u: np.log(errors.density(u)))
         else:
@@ -80,7 +81,7 @@ def _climb(start: Fit, log_density: LogDensity) -> tuple[Fit, Array, Array]:
         return logs - log_density(residuals / np.exp(logs))
 
     def total(rows: Indices, shift: float) -> Array:
-        return search.total(lambda *given: loss(*given, shift), search.residuals[rows], rows)
+        return search.total(partial(loss, shift=shift), search.residuals[rows], rows)
 
     rows = search.usable
     for _ in range(100):

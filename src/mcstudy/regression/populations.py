@@ -83,5 +83,10 @@ def complete_rows(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, i
         if name not in table.columns:
             raise InputError(f"There is no column '{name}'. {suggest(name, table.columns)}")
     values = np.array([as_array(table[name], f"Column '{name}'") for name in names])
+    for name, column in zip(names, values, strict=True):
+        if np.isinf(column).any():
+            raise InputError(f"Column '{name}' holds an infinite value.")
+        if np.isnan(column).all():
+            raise InputError(f"Column '{name}' is empty.")
     complete = ~np.isnan(values).any(axis=0)
     return values[:, complete], int((~complete).sum())

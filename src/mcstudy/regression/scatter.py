@@ -30,7 +30,8 @@ def plot_scatter(
         five, ends = five_statistics(x, y, weights), x[weights > 0]
         plot_points(axes, x, y, weights)
     grid = np.linspace(ends.min(), ends.max(), 200)
-    fitted, band = fit.predict(grid), {"color": "C0", "alpha": 0.15, "lw": 0, "zorder": 0}
+    fitted = fit.predict(grid)
+    band: dict[str, Any] = {"color": "C0", "alpha": 0.15, "lw": 0, "zorder": 0}
     axes.plot(grid, five.sd_line.predict(grid), "--", color="C1", label="SD line")
     axes.plot(grid, fitted, color="C0", label=label)
     axes.fill_between(grid, fitted - fit.ser, fitted + fit.ser, label="± 1 SER", **band)
