@@ -1,10 +1,14 @@
-"""The two errors that users see, and help in wording them."""
+"""The errors that users see, and help in wording them."""
 
 from collections.abc import Iterable
 
 
 class InputError(ValueError):
     """A config, study, table or argument is wrong. The command exits with status 2."""
+
+
+class StudyRefused(InputError):
+    """A study's fault that ends the run, where any other exception fails one replication."""
 
 
 class RunError(RuntimeError):

@@ -1,0 +1,123 @@
+"""From a file or a dict, and overrides, to a checked config."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mcstudy.config.model import Config
+from mcstudy.config.problems import Problems
+from mcstudy.config.validation import validate
+from mcstudy.config.yaml_reader import MAX_BYTES, MAX_VALUES, read_yaml
+from mcstudy.errors import InputError, suggest
+
+
+@dataclass
+class LoadedConfig:
+    """A config, with the mistakes found so far: the planner adds its own and reports them all."""
+
+    config: Config
+    folder: Path
+    problems: Problems
+    # An override set one method's options, where the config runs all methods by default.
+    keeps_all_methods: bool
+
+    def find(self, name: str) -> Path:
+        return Path(os.path.abspath(self.folder / os.path.expanduser(name.replace("\\", "/"))))
+
+
+def load_config(source: Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> LoadedConfig:
+    if isinstance(source, Path):
+        problems, folder = Problems(str(source)), source.resolve().parent
+        values = _read(source, problems)
+    else:
+        problems, folder, values = Problems("config"), Path.cwd(), _plain(source)
+    keeps_all_methods = values.get("methods") is None and "methods" not in overrides
+    for dotted, value in overrides.items():
+        _override(values, dotted.split("."), _plain(value), dotted)
+        key = tuple(dotted.split("."))
+        problems.lines = {k: line for k, line in problems.lines.items() if k[: len(key)] != key}
+    values = {name: value for name, value in values.items() if value is not None}
+    config = validate(Config, values, problems) or _salvage(values)
+    if config is None:
+        problems.raise_any()
+    assert config is not None
+    return LoadedConfig(config, folder, problems, keeps_all_methods)
+
+
+def parse_overrides(settings: list[str], option: str) -> dict[str, Any]:
+    """Read the arguments of an option such as --set, whose values are YAML."""
+    overrides = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{option} needs a name, an equals sign and a value, not '{setting}'.")
+        problems = Problems(f"{option} {setting}")
+        overrides[key.strip()] = read_yaml(text, problems)
+        problems.raise_any()
+    return overrides
+
+
+def missing_file(path: Path) -> str:
+    neighbours = [p.name for p in path.parent.glob(f"*{path.suffix}") if p.is_file()]
+    hint = f" {suggest(path.name, neighbours)}" if neighbours else ""
+    return (
+        f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.{hint}"
+    )
+
+
+def _read(path: Path, problems: Problems) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(missing_file(path))
+    with path.open("rb") as file:
+        values = read_yaml(file.read(MAX_BYTES + 1), problems)
+    if not isinstance(values, dict):
+        raise InputError(
+            f"{path}: A config is YAML with at least study, seed and replications, each as "
+            "'key: value' with a space after the colon."
+        )
+    return values
+
+
+def _salvage(values: dict[str, Any]) -> Config | None:
+    """The valid keys of a faulty config, so that they can still be checked against the study."""
+    kept = {"study": values.get("study"), "seed": 0, "replications": 1}
+    for name, value in values.items():
+        if validate(Config, kept | {name: value}, Problems("")):
+            kept[name] = value
+    return validate(Config, kept, Problems(""))
+
+
+def _override(target: Any, path: list[str], value: Any, dotted: str) -> None:
+    name, *rest = path
+    if isinstance(target, list) and not name.isdigit():
+        for item in target:  # data.n reaches every grid
+            _override(item, path, value, dotted)
+        return
+    is_position = isinstance(target, list) and int(name) < len(target)
+    if not (is_position or isinstance(target, dict)):
+        raise InputError(f"Cannot set {dotted}: {target!r} has no '{name}'. Set the whole key.")
+    key = int(name) if is_position else name
+    if not rest:
+        target[key] = value
+        return
+    if not is_position and target.get(key) is None:
+        target[key] = {}
+    _override(target[key], rest, value, dotted)
+
+
+def _plain(value: Any) -> Any:
+    """A copy of Python values as YAML would give them."""
+    if isinstance(value, range) and len(value) > MAX_VALUES:
+        raise InputError(f"A config may hold {MAX_VALUES:,} values, and {value} has more.")
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    if isinstance(value, ModuleType):
+        return value.__file__
+    return value.tolist() if hasattr(value, "tolist") else value

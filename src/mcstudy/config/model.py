@@ -1,0 +1,145 @@
+"""The keys of a config. The JSON Schema for editors is generated from this model."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
+from pydantic.json_schema import SkipJsonSchema
+
+from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.config.yaml_reader import as_text
+
+MAX_REPLICATIONS = 1_000_000_000
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"Expected a number, not {str(value).lower()}")
+    return value
+
+
+def _listed(item: Any) -> BeforeValidator:
+    """Let one item stand for a list of one."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, list) else [value],
+        json_schema_input_type=item | list[item],
+    )
+
+
+def _named(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list) or not all(isinstance(name, str | dict) for name in names):
+        return value
+    items = [name if isinstance(name, dict) else {name: None} for name in names]
+    methods = {name: options for item in items for name, options in item.items()}
+    if len(methods) < sum(map(len, items)):
+        raise ValueError("A method is listed twice. Give its options as lists instead")
+    return methods
+
+
+Text = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | float)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1, le=MAX_REPLICATIONS), BeforeValidator(_not_boolean)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Grid = dict[str, Any]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Range(_Model):
+    """Levels from one end to the other, both included. Give `step` or `count`."""
+
+    start: Number = Field(alias="from")
+    stop: Number = Field(alias="to")
+    step: Number | None = None
+    count: Count | None = None
+    log: bool = False
+
+
+class Precision(_Model):
+    """As many replications as these Monte Carlo standard errors need."""
+
+    mcse: dict[str, Positive] = Field(min_length=1, description="The target for each measure.")
+    max: Count = Field(description="The most replications that a scenario may get.")
+
+
+class Slurm(_Model):
+    """Resources for each array task, and how to set up its environment."""
+
+    time: Text | None = Field(None, description="The time limit, as 02:00:00.")
+    cpus_per_task: Count | None = None
+    mem: Text | None = Field(None, description="Memory for each task, as 4G.")
+    partition: Text | None = None
+    account: Text | None = None
+    qos: Text | None = None
+    max_running: Count | None = Field(None, description="The most tasks that run at once.")
+    options: dict[str, Text | bool] = Field({}, description="Other sbatch options, by long name.")
+    setup: Annotated[list[str], _listed(str)] = Field([], description="Shell lines to run first.")
+
+
+class Config(_Model):
+    """An mcstudy experiment. Paths are relative to the config file."""
+
+    study: str | SkipJsonSchema[list[Any]] = Field(description="The study file.")
+    seed: Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)] = Field(
+        description="Decides every draw."
+    )
+    replications: Annotated[
+        Annotated[Count, Tag("<count>")] | Annotated[Precision, Tag("<precision>")],
+        Discriminator(lambda v: "<precision>" if isinstance(v, dict | Precision) else "<count>"),
+    ] = Field(description="A number for each scenario, or {mcse: {MEASURE: TARGET}, max: N}.")
+    data: Annotated[list[Any], _listed(Grid | str)] = Field(
+        [{}],
+        min_length=1,
+        description="Levels of generate's parameters: a grid, a table file, or a list of these.",
+    )
+    methods: Annotated[
+        dict[str, Annotated[list[Grid | None], _listed(Grid | None), Field(min_length=1)]] | None,
+        BeforeValidator(_named, json_schema_input_type=dict[str, Any] | list[str | Grid] | str),
+    ] = Field(None, description="The methods to run, with levels of their options. Default: all.")
+    exclude: Annotated[list[Grid], _listed(Grid)] = Field(
+        [], description="Drops every scenario that matches one of these."
+    )
+    same_draws: Annotated[list[str], _listed(str)] = Field(
+        [], description="Parameters whose levels share their random numbers."
+    )
+    depends_on: Annotated[list[str], _listed(str)] = Field(
+        [], description="Files that the study reads. A change in one recomputes the results."
+    )
+    time_limit: Positive | None = Field(
+        None, description="Seconds that one call of generate or of a method may take."
+    )
+    title: Text | None = Field(None, description="The report's title.")
+    description: Text | None = Field(None, description="The aims of the study.")
+    reference: Annotated[
+        Grid | None,
+        BeforeValidator(
+            lambda value: {"method": value} if isinstance(value, str) else value,
+            json_schema_input_type=Grid | str,
+        ),
+    ] = Field(None, description="The method that others are compared with, with its options.")
+    level: Number = Field(0.95, gt=0, lt=1, description="The level of intervals and tests.")
+    null_value: Number = Field(0.0, description="The value that tests try to reject.")
+    mcse: Literal["distribution-free", "normal"] = Field(
+        "distribution-free", description="With normal, the MCSEs of Morris, White and Crowther."
+    )
+    measures: dict[str, Grid] = Field(
+        {}, description="Further measures, as NAME: {median: OUTPUT} or NAME: {ratio: [A, B]}."
+    )
+    figures: Annotated[list[FigureSpec], _listed(FigureSpec)] | None = Field(
+        None, description="The figures to draw. Default: a set that suits the design."
+    )
+    formats: Annotated[list[Literal["png", "pdf", "svg"]], _listed(str)] = Field(
+        ["png", "pdf"], min_length=1, description="The file formats of figures."
+    )
+    analysis: str | None = Field(None, description="A file of functions that draw more figures.")
+    slurm: Slurm = Slurm()
+
+
+# Every key that a nested model knows, for "did you mean".
+SECTIONS: dict[str, type[BaseModel]] = {
+    "replications": Precision,
+    "slurm": Slurm,
+    "figures": FigureSpec,
+}

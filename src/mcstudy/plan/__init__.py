@@ -1,0 +1,1 @@
+"""A config and its study, expanded into scenarios and method variants."""

@@ -1,0 +1,187 @@
+"""The levels of one parameter: ranges expanded, and values checked against the annotation."""
+
+import json
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from mcstudy.config.model import Range
+from mcstudy.config.problems import Key, Problems, mistyped
+from mcstudy.config.validation import explain, validate
+from mcstudy.config.yaml_reader import as_text
+from mcstudy.study.arguments import REQUIRED, Parameter, declared_types, declares, to_plain
+
+MAX_SCENARIOS = 1_000_000
+_BOOLEAN_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+
+
+class Level(NamedTuple):
+    name: str
+    value: Any
+    # The same for 1 and 1.0. It keys the draws.
+    canonical: str
+    # What the function receives, which keys stored results. Empty for the default, so that
+    # spelling a default out changes nothing.
+    identity: str
+    order: tuple[int, Any]
+
+
+def sort_key(value: Any) -> tuple[int, Any]:
+    if isinstance(value, list):
+        return 4, tuple(map(sort_key, value))
+    if isinstance(value, bool):
+        return 1, value
+    return (0, 0) if value is None else (3 if isinstance(value, str) else 2, value)
+
+
+def canonical(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(canonical, value))}]"
+    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+class LevelReader:
+    def __init__(self, parameter: Parameter, problems: Problems, add_file: Callable[[str], str]):
+        self.parameter, self.problems, self.add_file = parameter, problems, add_file
+        self.types = declared_types(parameter)
+        self.is_file = declares(parameter, PurePath) is not None
+        self.adapter = None
+        if parameter.annotation is not Any and not declares(parameter, np.ndarray):
+            lenient = ConfigDict(arbitrary_types_allowed=True)
+            self.adapter = TypeAdapter(list[parameter.annotation], config=lenient)  # type: ignore[name-defined]
+        self.default = None
+        if parameter.default is not REQUIRED:
+            value = to_plain(parameter.default)
+            self.default = Level(parameter.name, value, canonical(value), "", sort_key(value))
+        self._known: dict[tuple[type, str], Level | None] = {}
+
+    def read(self, typed: Any, key: Key) -> list[Level]:
+        if isinstance(typed, dict):
+            values = self._range(typed, key)
+            levels = [self.level(value, key) for value in values]
+            return list({level.canonical: level for level in levels if level}.values())
+        if typed == []:
+            self.problems.add(key, "The list is empty. Give at least one level.")
+        found: dict[str, Level] = {}
+        for value in typed if isinstance(typed, list) else [typed]:
+            if level := self.level(value, key):
+                if level.canonical in found:
+                    self.problems.add(key, f"The level {level.canonical} is given twice.")
+                found[level.canonical] = level
+        return list(found.values())
+
+    def level(self, typed: Any, key: Key) -> Level | None:
+        memo = type(typed), repr(as_text(typed))
+        if memo not in self._known:
+            try:
+                self._known[memo] = self._level(typed)
+            except ValueError as error:
+                self._known[memo] = None
+                self.problems.add(key, str(error))
+        return self._known[memo]
+
+    def _level(self, typed: Any) -> Level:
+        value = self._checked(typed)
+        text = canonical(value)
+        if self.is_file and isinstance(value, str):
+            identity = f"{text}#{self.add_file(value)}"
+        elif self.default and text == self.default.canonical:
+            return self.default
+        else:
+            identity = json.dumps(value)
+        return Level(self.parameter.name, value, text, identity, sort_key(value))
+
+    def _checked(self, typed: Any) -> Any:
+        value = _plain(typed)
+        is_text = isinstance(self.parameter.default, str) or str in self.types
+        if self.is_file and value is not None:
+            return str(as_text(typed))
+        if self.adapter is None:
+            return self._like_default(typed, value, is_text)
+        if isinstance(value, bool) and bool not in self.types and {int, float} & set(self.types):
+            raise ValueError(f"Expected a number, not {str(value).lower()}.")
+        try:
+            return to_plain(self.adapter.validate_python([value])[0])
+        except ValidationError as failure:
+            if is_text and as_text(typed) is not typed:
+                return self._checked(as_text(typed))
+            error = failure.errors()[0]
+            is_list = error["type"] in ("list_type", "tuple_type", "is_instance_of")
+            advice = " Write a level that is a list as [[1, 2, 3]]." * is_list
+            raise ValueError(explain(error["msg"], error["input"]) + advice) from None
+
+    def _like_default(self, typed: Any, value: Any, is_text: bool) -> Any:
+        """Without an annotation, the default's type is a hint and no rule."""
+        if isinstance(value, str) and not is_text and (advice := mistyped(value)):
+            raise ValueError(advice)
+        if isinstance(value, str) and bool in self.types:
+            return _BOOLEAN_WORDS.get(value.lower(), value)
+        if type(value) is int and is_text and str(as_text(typed)) != str(value):
+            return as_text(typed)
+        if type(value) is int and float in self.types:
+            return float(value)
+        if type(value) is float and int in self.types and value.is_integer():
+            return int(value)
+        return value
+
+    def _range(self, typed: dict[str, Any], key: Key) -> list[Any]:
+        spec = validate(Range, typed, self.problems, key)
+        try:
+            values = expand_range(spec) if spec else []
+        except ValueError as error:
+            self.problems.add(key, str(error))
+            return []
+        is_whole = (
+            self.parameter.annotation is not Any and int in self.types and float not in self.types
+        )
+        if is_whole and spec and spec.log:
+            return [round(value) for value in values]
+        return [int(v) for v in values] if all(v.is_integer() for v in values) else values
+
+
+def expand_range(spec: Range) -> list[float]:
+    """In decimal arithmetic, so that a level equals the same number typed by hand."""
+    start, stop = Decimal(repr(spec.start)), Decimal(repr(spec.stop))
+    if spec.step is not None and (spec.count is not None or spec.log):
+        raise ValueError("A range with step takes neither count nor log.")
+    if spec.log and min(start, stop) <= 0:
+        raise ValueError("Both ends of a logarithmic range must be above 0.")
+    if spec.count is None:
+        if spec.step is None and (spec.log or start % 1 or stop % 1):
+            raise ValueError("A range needs step or count, as {from: 0.1, to: 1, count: 4}.")
+        step = Decimal(1 if spec.step is None else repr(spec.step))
+        if step == 0 or (stop - start) * step < 0:
+            raise ValueError(
+                f"A step of {step} does not lead from {spec.start:g} to {spec.stop:g}."
+            )
+        count = math.floor((stop - start) / step + Decimal("1e-9")) + 1
+    else:
+        count = spec.count
+    if count > MAX_SCENARIOS:
+        raise ValueError(
+            f"The range has {count:,} levels. The limit is {MAX_SCENARIOS:,} scenarios."
+        )
+    if spec.count is None:
+        return [float(start + i * step) for i in range(count)]
+    if not spec.log:
+        return [float(start + (stop - start) * i / max(count - 1, 1)) for i in range(count)]
+    ratio = (stop / start) ** (Decimal(1) / max(count - 1, 1))
+    return [float(f"{start * ratio**i:.12g}") for i in range(count)]
+
+
+def _plain(typed: Any) -> Any:
+    if isinstance(typed, list):
+        return [_plain(item) for item in typed]
+    if isinstance(typed, float) and math.isnan(typed):
+        raise ValueError("A level cannot be .nan. Use null for 'not set'.")
+    if typed is None or isinstance(typed, int | float | str):
+        return to_plain(typed)
+    raise ValueError(
+        "A level is a number, text, true, false, null or a list of these. "
+        "A range stands alone, outside brackets."
+    )

@@ -1,0 +1,34 @@
+"""Digests of code and values that are the same on every machine and Python version."""
+
+import ast
+import hashlib
+import json
+from typing import Any
+
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def digest(value: Any) -> str:
+    """128 bits of the SHA-256 of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def code_digest(node: ast.AST) -> str:
+    """Blind to comments, docstrings and layout. `ast.dump` differs between Python versions."""
+    return digest(_outline(node))
+
+
+def _outline(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_outline(item) for item in node]
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if not isinstance(node, ast.AST):
+        return node
+    # Fields that newer versions add are empty unless the code uses them.
+    fields = {name: value for name, value in ast.iter_fields(node) if value not in (None, [])}
+    if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+        fields["body"] = node.body[1:]
+    if isinstance(node, ast.JoinedStr):
+        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
+    return [type(node).__name__, {name: _outline(value) for name, value in fields.items()}]

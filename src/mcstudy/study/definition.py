@@ -1,0 +1,165 @@
+"""A study: `generate`, the methods, and what is known to be true."""
+
+import ast
+import contextlib
+import inspect
+import traceback
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mcstudy.errors import InputError, suggest
+from mcstudy.study.arguments import REQUIRED, Parameter, to_plain
+from mcstudy.study.markers import Block, marks
+from mcstudy.study.sources import Source
+
+TABLE_COLUMNS = {"method", "replication", "failure", "warning"}
+SUMMARY_COLUMNS = {"output", "measure", "value", "mcse", "replications"}
+ESTIMATE_OUTPUTS = {"estimate", "se", "df", "lower", "upper", "p_value", "truth"}
+THEORIES = {"theory": False, "asymptotic_theory": True}  # and whether each gives a limit
+
+
+class Function:
+    """One of the user's functions, and the arguments that it takes by name."""
+
+    def __init__(self, name: str, call: Callable[..., Any], positional: int = 0) -> None:
+        self.name, self.call = name, call
+        self.doc = inspect.getdoc(call)
+        self.batched: bool = marks(call).get("batched", False)
+        self.axis: str | None = marks(call).get("by")
+        self.signature = list(inspect.signature(call).parameters.values())
+        self.parameters = {
+            p.name: Parameter(p.name, p.default, self._resolve(p.annotation))
+            for p in self.signature[positional:]
+            if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+        }
+
+    def select(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: arguments[name] for name in self.parameters if name in arguments}
+
+    def _resolve(self, annotation: Any) -> Any:
+        if annotation is REQUIRED:
+            return Any
+        holder = type("Holder", (), {"__annotations__": {"value": annotation}})
+        scope = getattr(inspect.unwrap(self.call), "__globals__", {})
+        try:
+            return typing.get_type_hints(holder, scope, scope, include_extras=True)["value"]
+        except (NameError, SyntaxError):  # imported only for type checkers, or a remark
+            return Any
+
+
+class Study:
+    def __init__(self, source: Source, mirror: Path | None = None) -> None:
+        self.source = source
+        with users_code(f"Loading {source.name}"):
+            self.names = names = source.load(mirror)
+        self.doc: str | None = inspect.cleandoc(names.get("__doc__") or "") or None
+        if not callable(names.get("generate")):
+            raise InputError(
+                f"{source.name} must define generate(rng, ...), which draws one dataset."
+            )
+        self.generate = Function("generate", names["generate"], positional=1)
+        self.block: Block | None = marks(names["generate"]).get("block")
+        self.methods = {
+            name: Function(name, value, positional=1)
+            for name, value in names.items()
+            if marks(value).get("method")
+        }
+        self.truth = _optional_function("truth", names)
+        self.theories = {name: f for name in THEORIES if (f := _optional_function(name, names))}
+        if mistakes := list(self._mistakes()):
+            raise InputError("\n".join(f"{source.name}: {mistake}" for mistake in mistakes))
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """The data parameters."""
+        found = self.generate.parameters
+        return {n: p for n, p in found.items() if not (n == "size" and self.generate.batched)}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: p.default for name, p in self.parameters.items() if p.default is not REQUIRED}
+
+    def options(self, method: str) -> dict[str, Parameter]:
+        found = self.methods[method].parameters
+        return {
+            name: p for name, p in found.items() if name not in self.parameters and name != "rng"
+        }
+
+    def option_defaults(self, method: str) -> dict[str, Any]:
+        options = self.options(method).values()
+        return {p.name: to_plain(p.default) for p in options if p.default is not REQUIRED}
+
+    @cached_property
+    def axes(self) -> list[str]:
+        return list(dict.fromkeys(method.axis for method in self.methods.values() if method.axis))
+
+    def _mistakes(self) -> Iterator[str]:
+        first = self.generate.signature[:1]
+        if not first or first[0].default is not REQUIRED or "rng" in self.generate.parameters:
+            yield "The first argument of generate is the random generator: generate(rng, ...)."
+        if self.generate.batched and "size" not in self.generate.parameters:
+            yield "A batched generate takes size, the number of datasets: generate(rng, size, ...)."
+        if not self.methods:
+            yield "There is no method. Mark each one with @mc.method."
+        options = {name for method in self.methods for name in self.options(method)}
+        for name in sorted({*self.parameters, *options, *self.axes}):
+            if name in TABLE_COLUMNS | SUMMARY_COLUMNS | ESTIMATE_OUTPUTS:
+                yield f"'{name}' names a column of the results. Rename it, as error_df for df."
+            elif name in self.axes and name in {*self.parameters, *options}:
+                yield f"'{name}' names both an axis and a parameter. Rename one."
+        for method in self.methods.values():
+            yield from self._method_mistakes(method)
+        helpers = [
+            (self.truth, set()),
+            *((f, options | {"method"}) for f in self.theories.values()),
+        ]
+        if callable(self.block):
+            helpers.append((Function("block", self.block), set()))
+        for helper, extra in helpers:
+            for name, parameter in helper.parameters.items() if helper else ():
+                if name not in {*self.parameters, *extra} and parameter.default is REQUIRED:
+                    assert helper is not None
+                    yield (
+                        f"{helper.name} takes '{name}', which is not a parameter of generate. "
+                        + suggest(name, self.parameters)
+                    )
+
+    def _method_mistakes(self, method: Function) -> Iterator[str]:
+        if not method.signature or method.signature[0].name == "rng":
+            yield f"The first argument of {method.name} is the data that generate returned."
+        if marks(method.call).get("block") is not None:
+            yield f"block belongs on generate, not on {method.name}."
+        for name, parameter in method.parameters.items():
+            if name in self.parameters and parameter.default is not REQUIRED:
+                yield (
+                    f"'{name}' of {method.name} has a default, but is also a parameter of "
+                    "generate. Remove the default to receive that parameter, or rename it to make "
+                    "it an option."
+                )
+
+
+def _optional_function(name: str, names: Mapping[str, Any]) -> Function | None:
+    value = names.get(name)
+    if name == "truth" and isinstance(value, int | float):
+        return Function(name, lambda: value)
+    return Function(name, value) if callable(value) and not marks(value).get("method") else None
+
+
+def users_traceback(error: BaseException) -> str:
+    """A traceback that starts in the user's code."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = (str(Path(__file__).parents[1]), "<frozen", ast.__file__, contextlib.__file__)
+    while report.stack and report.stack[0].filename.startswith(ours):
+        del report.stack[0]
+    return "".join(report.format()).rstrip()
+
+
+@contextlib.contextmanager
+def users_code(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{doing} failed:\n{users_traceback(error)}") from error
