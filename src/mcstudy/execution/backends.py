@@ -1,0 +1,42 @@
+"""Where tasks run. A backend has some slots, and returns a future for each task."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from mcstudy.execution.supervisor import Supervisors
+from mcstudy.execution.worker import Outcome, Task
+from mcstudy.plan.work import Job
+
+
+class Backend(Protocol):
+    def slots(self) -> int: ...
+    def submit(self, task: Task) -> Future[Outcome]: ...
+    def close(self) -> None: ...
+
+
+def usable_cores() -> int:
+    """joblib sees affinity and container limits, but not what Slurm granted."""
+    import joblib
+
+    granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
+    return min(joblib.cpu_count(), int(granted)) if granted.isdigit() else joblib.cpu_count()
+
+
+class LocalBackend:
+    """Worker processes on this machine. With one job too, so that a crash is survived."""
+
+    def __init__(self, job: Job, jobs: int | None) -> None:
+        self._jobs = jobs or usable_cores()
+        self._supervisors = Supervisors(job)
+        self._threads = ThreadPoolExecutor(self._jobs)
+
+    def slots(self) -> int:
+        return self._jobs
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._threads.submit(self._supervisors.run, task)
+
+    def close(self) -> None:
+        self._supervisors.close()
+        self._threads.shutdown(cancel_futures=True)

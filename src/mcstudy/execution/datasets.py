@@ -1,0 +1,81 @@
+"""Copying, slicing and stacking whatever `generate` returns."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+# The rule for a study that declares no block size. It shapes the draws, so it must not change.
+BLOCK_BYTES = 1 << 18
+LARGEST_BLOCK = 1024
+FALLBACK_BLOCK = 32
+_IMMUTABLE = {float, int, str, bool, type(None), np.float64, np.int64}
+
+
+def block_by_rule(one_dataset: Any) -> int:
+    """The largest power of two, up to 1,024, whose datasets fit in 256 KiB."""
+    sizes: list[int] = []
+    _map(lambda leaf: sizes.append(getattr(leaf, "nbytes", 8)), one_dataset)
+    fitting = min(LARGEST_BLOCK, max(1, BLOCK_BYTES // max(1, sum(sizes))))
+    return 1 << fitting.bit_length() - 1
+
+
+def private_copy(data: Any) -> Any:
+    """Each method gets its own data, so that one which sorts or overwrites it harms no other."""
+    if type(data) is np.ndarray and not data.dtype.hasobject:
+        return data.copy()
+    if type(data) in _IMMUTABLE:
+        return data
+    members = _members(data)
+    return copy.deepcopy(data) if members is None else _rebuild(data, map(private_copy, members))
+
+
+def leading_axes(block: Any, size: int) -> list[bool]:
+    """For each member of a block, whether its first axis is as long as the block."""
+    found: list[bool] = []
+    _map(
+        lambda leaf: found.append(isinstance(leaf, np.ndarray) and leaf.shape[:1] == (size,)), block
+    )
+    return found
+
+
+def take(block: Any, position: int, has_axis: Sequence[bool]) -> Any:
+    """One replication of a block. Members without the leading axis are shared by all."""
+    flags = iter(has_axis)
+    return _map(lambda leaf: leaf[position] if next(flags) else leaf, block)
+
+
+def stack(datasets: Sequence[Any]) -> Any:
+    members = [_members(data) for data in datasets]
+    if members[0] is None:
+        return np.stack(datasets)
+    return _rebuild(datasets[0], map(stack, zip(*members, strict=True)))
+
+
+def _map(change: Callable[[Any], Any], data: Any) -> Any:
+    members = _members(data)
+    return change(data) if members is None else _rebuild(data, [_map(change, m) for m in members])
+
+
+def _members(data: Any) -> Any:
+    """The contents of a container, or None for anything else."""
+    if type(data) in (tuple, list) or (isinstance(data, tuple) and hasattr(data, "_make")):
+        return data
+    if type(data) is dict:
+        return data.values()
+    if dataclasses.is_dataclass(data) and not isinstance(data, type):
+        return [getattr(data, field.name) for field in dataclasses.fields(data)]
+    return None
+
+
+def _rebuild(like: Any, members: Any) -> Any:
+    if type(like) is dict:
+        return dict(zip(like, members, strict=True))
+    if isinstance(like, tuple | list):
+        return getattr(like, "_make", type(like))(members)
+    rebuilt = copy.copy(like)
+    for field, member in zip(dataclasses.fields(like), members, strict=True):
+        object.__setattr__(rebuilt, field.name, member)
+    return rebuilt

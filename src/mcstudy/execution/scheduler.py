@@ -1,0 +1,174 @@
+"""Handing pieces to a backend until all are computed, through crashes and hangs."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from typing import NamedTuple
+
+from mcstudy.errors import InputError, RunError
+from mcstudy.execution.backends import Backend
+from mcstudy.execution.segment import Note, Segment
+from mcstudy.execution.trace import GENERATE
+from mcstudy.execution.worker import Crash, Outcome, Task
+from mcstudy.plan.work import Piece, Variant
+
+TASK_SECONDS = 0.5
+_SHORTEST_TASK_SECONDS = 0.02
+_MOST_PIECES = 256
+_MOST_UNEXPLAINED_CRASHES = 5
+
+
+class Finished(NamedTuple):
+    piece: Piece
+    # One for each of the piece's variants.
+    segments: list[Segment]
+    rehearsal: Sequence[Segment] = ()
+    seconds: float = 0.0
+    crashed: bool = False
+
+
+class Scheduler:
+    """No cost need be known: tasks are generous, and a worker hands back what it cannot finish."""
+
+    def __init__(self, backend: Backend, variants: Sequence[Variant]) -> None:
+        self.backend, self.variants = backend, variants
+        self.tracebacks: dict[int, str] = {}
+        # Pieces whose worker died once, by scenario, variant and range.
+        self._suspects: set[tuple[str, int, int, int]] = set()
+        self._queue: deque[Piece] = deque()
+        self._queued = 0
+        self._alone: deque[Piece] = deque()
+        self._blocks: dict[str, int] = {}
+        self._rate = 0.0
+        self._unexplained = 0
+
+    def run(
+        self, pieces: Iterable[Piece], sample_seconds: float | None = None
+    ) -> Iterator[list[Finished]]:
+        """Yield what finishes, and an empty list now and then while nothing does.
+
+        With `sample_seconds`, compute of each piece what fits in that time, after a rehearsal.
+        """
+        self._put(pieces)
+        running: dict[Future[Outcome], Task] = {}
+        is_alone = False
+        while self._queue or self._alone or running:
+            slots = self.backend.slots()
+            is_alone = is_alone and bool(running)
+            # A few tasks wait in line, so that no worker idles while results are stored.
+            while self._queue and not is_alone and len(running) < slots + (slots + 1) // 2:
+                if sample_seconds is None:
+                    task = Task(self._take(slots), TASK_SECONDS)
+                else:
+                    task = Task([self._pop()], sample_seconds, twice=True)
+                running[self.backend.submit(task)] = task
+            if not running:
+                task, is_alone = Task([self._alone.popleft()], TASK_SECONDS), True
+                running[self.backend.submit(task)] = task
+            done, _ = wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
+            yield [
+                finished for f in done for finished in self._receive(running.pop(f), _outcome(f))
+            ]
+
+    def hurry(self, wanted: Iterable[tuple[str, int]]) -> None:
+        """Move one replication of each of these scenarios and variants to the front."""
+        waiting, pieces, heads = set(wanted), list(self._queue), []
+        for at, piece in enumerate(pieces):
+            if served := waiting.intersection((piece.scenario.key, v) for v in piece.variants):
+                waiting -= served
+                head, pieces[at] = self._split(piece, 1)
+                heads.append(head)
+        self._queue = deque(heads + [piece for piece in pieces if piece.size])
+
+    def traceback(self, variant: int) -> str | None:
+        return self.tracebacks.get(variant) or self.tracebacks.get(GENERATE)
+
+    def _take(self, slots: int) -> list[Piece]:
+        """A share of what is left, so that tasks shrink and the workers finish together."""
+        share = max(1, self._queued // (2 * slots), int(self._rate * _SHORTEST_TASK_SECONDS))
+        taken: list[Piece] = []
+        while self._queue and share > 0 and len(taken) < _MOST_PIECES:
+            head, rest = self._split(self._pop(), share)
+            self._put([rest])
+            taken.append(head)
+            share -= head.size
+        return taken
+
+    def _split(self, piece: Piece, size: int) -> tuple[Piece, Piece]:
+        """At the end of a block, where the block is small enough to leave work for others."""
+        block = piece.scenario.block or self._blocks.get(piece.scenario.key, 1)
+        is_quick = self._rate * TASK_SECONDS > block or size >= block or not self._rate
+        unit = block if is_quick else 1
+        cut = min(piece.stop, -(-(piece.start + size) // unit) * unit)
+        return piece._replace(stop=cut), piece._replace(start=cut)
+
+    def _pop(self) -> Piece:
+        self._queued -= self._queue[0].size
+        return self._queue.popleft()
+
+    def _put(self, pieces: Iterable[Piece], first: bool = True) -> None:
+        pieces = [piece for piece in pieces if piece.size > 0 and piece.variants]
+        self._queue.extendleft(reversed(pieces)) if first else self._queue.extend(pieces)
+        self._queued += sum(piece.size for piece in pieces)
+
+    def _receive(self, task: Task, outcome: Outcome) -> list[Finished]:
+        if outcome.crash:
+            return self._after_crash(task, outcome.crash)
+        self._blocks |= outcome.blocks
+        self.tracebacks = outcome.tracebacks | self.tracebacks
+        finished, left = [], []
+        count = sum(segments[0].size for segments in outcome.segments)
+        for piece, segments in zip(task.pieces, outcome.segments, strict=False):
+            done = piece._replace(stop=segments[0].stop)
+            seconds = outcome.seconds * done.size / count
+            finished.append(Finished(done, segments, outcome.rehearsal, seconds))
+            left.append(piece._replace(start=done.stop))
+        if not task.twice:
+            self._put(task.pieces[len(left) :])
+            # To the back, so that all scenarios advance together and the time left is known early.
+            self._put(left, first=False)
+        self._rate = count / max(outcome.seconds, 1e-6)
+        return finished
+
+    def _after_crash(self, task: Task, crash: Crash) -> list[Finished]:
+        """Narrow the blame to one call. It is recorded as a failure if it dies again by itself."""
+        position = crash.position
+        if position is None:
+            self._unexplained += 1
+            if self._unexplained > _MOST_UNEXPLAINED_CRASHES:
+                raise RunError(f"Workers keep ending between replications: {crash.reason}.")
+            self._put(task.pieces)
+            return []
+        piece = task.pieces[position.piece]
+        start, stop = max(piece.start, position.start), min(piece.stop, position.stop)
+        blamed = piece.variants if position.variant is None else (position.variant,)
+        key = piece.scenario.key
+        was_alone = task.pieces == [Piece(piece.scenario, blamed[:1], start, stop)]
+        if was_alone and (key, blamed[0], start, stop) in self._suspects:
+            where = "generate: " if position.variant is None else ""
+            note = Note(failure=where + crash.reason, transient=crash.transient)
+            segment = Segment.failed(key, self.variants[blamed[0]].key, start, stop, note)
+            return [Finished(piece, [segment], crashed=True)]
+        others = tuple(variant for variant in piece.variants if variant not in blamed)
+        around = [
+            piece._replace(stop=start),
+            piece._replace(variants=others, start=start, stop=stop),
+        ]
+        if not task.twice:
+            around.append(piece._replace(start=stop))
+        self._put([*task.pieces[: position.piece], *around, *task.pieces[position.piece + 1 :]])
+        for variant in blamed:
+            self._suspects.add((key, variant, start, stop))
+            self._alone.append(Piece(piece.scenario, (variant,), start, stop))
+        return []
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except (InputError, RunError, OSError):
+        raise
+    except (Exception, CancelledError) as error:
+        raise RunError(
+            f"A task failed outside the study: {type(error).__name__}: {error}"
+        ) from error

@@ -1,0 +1,147 @@
+"""One worker process, watched for crashes and hangs.
+
+Each worker has a supervisor of its own because `joblib.Parallel` gives up the whole call when one
+worker dies, and cannot say at which task. The processes are still joblib's.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from joblib.externals.loky.backend.process import LokyProcess
+
+from mcstudy.errors import RunError
+from mcstudy.execution.trace import CALL, IDLE, create_trace, open_trace, read_position
+from mcstudy.execution.worker import Crash, Outcome, Task, serve
+from mcstudy.plan.work import Job
+
+_POLL_SECONDS = 0.1
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+_ENVIRONMENT = {
+    # Results of BLAS change with its thread count.
+    **{f"{library}_NUM_THREADS": "1" for library in _THREAD_POOLS},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "LOKY_MAX_CPU_COUNT": "1",
+    # The order of a set of strings must not differ between workers.
+    "PYTHONHASHSEED": "0",
+    # A file in the working folder must not shadow a module.
+    "PYTHONSAFEPATH": "1",
+    # glibc then keeps the memory of NumPy's temporaries, and does not fault it in again and again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
+_FROM_OUTSIDE = {"SIGKILL", "SIGTERM", "SIGHUP", "SIGXCPU"}
+_starting = threading.Lock()
+
+
+class Supervisor:
+    """Use one from a single thread that outlives it: on Linux, the worker dies with that thread."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._process: Any = None
+        self._is_closed = False
+        self._busy = threading.Lock()
+
+    def run(self, task: Task) -> Outcome:
+        with self._busy:
+            if self._is_closed:
+                return Outcome()
+            if self._process is None:
+                self._start()
+            return self._ask(task)
+
+    def close(self) -> None:
+        """End the worker at once. Safe from any thread."""
+        self._is_closed = True
+        self._kill()
+        with self._busy:
+            if self._process is not None:
+                self._reap()
+
+    def _start(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="mcstudy-", ignore_cleanup_errors=True)
+        trace_path = Path(self._scratch.name, "trace")
+        create_trace(trace_path)
+        self._trace = open_trace(trace_path)
+        with _starting:
+            self._connection, far_end = multiprocessing.Pipe()
+            arguments = far_end, trace_path.with_name("files"), trace_path, os.getpid()
+            process = LokyProcess(target=serve, args=arguments, env=_ENVIRONMENT, daemon=False)
+            process.start()
+            self._process = process
+            far_end.close()
+        if crash := self._ask(self.job).crash:
+            raise RunError(f"A worker ended while it loaded the study: {crash.reason}.")
+
+    def _ask(self, message: Job | Task) -> Outcome:
+        self._trace[CALL] = IDLE
+        try:
+            self._connection.send(message)
+            if self._answers_in_time():
+                answer = self._connection.recv()
+                if isinstance(answer, Exception):
+                    self._reap()
+                    raise answer
+                return answer
+        except (EOFError, OSError):
+            pass
+        is_hanging = self._process.is_alive() and not self._connection.poll()
+        position, code = read_position(self._trace), self._reap(0 if is_hanging else 5)
+        if is_hanging:
+            return Outcome(
+                crash=Crash(position, f"Over the time limit of {self.job.time_limit} s", True)
+            )
+        cause = signal.Signals(-code).name if -code in set(signal.Signals) else f"exit code {code}"
+        if cause in _FROM_OUTSIDE:
+            return Outcome(crash=Crash(position, f"Killed ({cause}), perhaps for memory", True))
+        return Outcome(crash=Crash(position, f"The worker crashed ({cause})", False))
+
+    def _answers_in_time(self) -> bool:
+        seen, since = None, time.monotonic()
+        while not self._connection.poll(_POLL_SECONDS):
+            position = read_position(self._trace)
+            if position is None or position != seen:
+                seen, since = position, time.monotonic()
+            is_late = time.monotonic() - since > (self.job.time_limit or float("inf"))
+            if is_late or self._is_closed or not self._process.is_alive():
+                return False
+        return True
+
+    def _reap(self, patience: float = 0) -> int:
+        self._process.join(patience or 0.001)
+        self._kill()
+        self._process.join()
+        code, self._process = self._process.exitcode, None
+        self._connection.close()
+        self._scratch.cleanup()
+        return code or 0
+
+    def _kill(self) -> None:
+        if (process := self._process) is not None and process.exitcode is None:
+            with contextlib.suppress(OSError):
+                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+class Supervisors:
+    """A supervisor for each thread that calls `run`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._by_thread: dict[int, Supervisor] = {}
+        self._is_closed = False
+
+    def run(self, task: Task) -> Outcome:
+        supervisor = self._by_thread.setdefault(threading.get_ident(), Supervisor(self.job))
+        return Outcome() if self._is_closed else supervisor.run(task)
+
+    def close(self) -> None:
+        self._is_closed = True
+        for supervisor in list(self._by_thread.values()):
+            supervisor.close()
