@@ -1,5 +1,6 @@
 """The results of a run or of `summarize`, as users, figures and reports read them."""
 
+import io
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcstudy.errors import InputError, suggest
+from mcstudy.files import is_signed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FORMAT = 1
+TABLES = ("replications", "summary", "theory")
+_HELD_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,15 @@ class Results:
     # Tables by name, for results that are not on disk.
     frames: dict[str, "pd.DataFrame"] = field(default_factory=dict)
     draw: Callable[[int, dict[str, Any]], Any] | None = None
+    find_theory: Callable[["pd.DataFrame"], "pd.DataFrame"] | None = None
+
+    def __post_init__(self) -> None:
+        # A later run may replace the files. Small ones are held, and large ones are watched.
+        self._files: dict[str, bytes | tuple[int, int]] = {}
+        for name in TABLES if self.folder else ():
+            if (path := self._path(name)).is_file():
+                stamp = _stamp(path)
+                self._files[name] = path.read_bytes() if stamp[0] < _HELD_BYTES else stamp
 
     @cached_property
     def design(self) -> Design:
@@ -62,6 +77,8 @@ class Results:
     @cached_property
     def theory(self) -> "pd.DataFrame":
         """The summary rows that the study has theory for, with `theory` and `is_limit`."""
+        if self.find_theory:
+            return self.find_theory(self.summary)
         if not self.manifest.get("has_theory"):
             return self.summary.iloc[:0].assign(theory=0.0, is_limit=False)
         return self._read("theory")
@@ -84,16 +101,18 @@ class Results:
             for name, levels in (where or {}).items()
         }
         for name in wanted.keys() - self.design.cell_columns:
-            raise InputError(f"There is no column '{name}'. {suggest(name, self.design.cell_columns)}")
+            raise InputError(
+                f"There is no column '{name}'. {suggest(name, self.design.cell_columns)}"
+            )
         if "replications" in self.frames:
             rows = self.frames["replications"]
+            rows = rows[rows["replication"] < limit]
         else:
             pushed = [(name, "in", levels) for name, levels in wanted.items() if None not in levels]
             rows = self._read("replications", filters=[("replication", "<", limit), *pushed])
         for name, levels in wanted.items():
             rows = rows[rows[name].isin(levels) | (rows[name].isna() & (None in levels))]
-        cells = rows.groupby(self.design.cell_columns, dropna=False, observed=True, sort=False)
-        return self._with_truth(cells.head(limit).reset_index(drop=True))
+        return self._with_truth(rows.reset_index(drop=True))
 
     def dataset(self, replication: int = 0, /, **parameters: Any) -> Any:
         """What `generate` returned in one replication of the first scenario that matches."""
@@ -102,14 +121,26 @@ class Results:
         return self.draw(replication, parameters)
 
     def __repr__(self) -> str:
-        return f"<Results of {self.design.title!r}" + (f" in {self.folder}>" if self.folder else ">")
+        place = f" in {self.folder}" if self.folder else ""
+        return f"<Results of {self.design.title!r}{place}>"
+
+    def _path(self, name: str) -> Path:
+        assert self.folder is not None
+        return self.folder / f"{name}.parquet"
 
     def _read(self, name: str, **options: Any) -> "pd.DataFrame":
-        if self.folder is None or name in self.frames:
+        if name in self.frames:
             return self.frames[name]
         import pandas as pd
 
-        return pd.read_parquet(self.folder / f"{name}.parquet", **options)
+        path, held = self._path(name), self._files.get(name)
+        if not isinstance(held, bytes) and not (path.is_file() and _stamp(path) == held):
+            raise InputError(
+                f"{path} is gone, or a later run replaced it. Run this config again to get it "
+                "back: what is stored is not recomputed."
+            )
+        with io.BytesIO(held) if isinstance(held, bytes) else path.open("rb") as file:
+            return pd.read_parquet(file, **options)
 
     def _with_truth(self, rows: "pd.DataFrame") -> "pd.DataFrame":
         truths = self.manifest.get("truth")
@@ -117,16 +148,34 @@ class Results:
             return rows
         import pandas as pd
 
-        known = pd.DataFrame(truths)
+        known = pd.DataFrame(truths, dtype=object)
         on = [name for name in known.columns if name != "truth"]
-        known = known.astype({name: rows[name].dtype for name in on})
-        truth = rows[on].merge(known, "left", on)["truth"] if on else known["truth"].iloc[0]
+        cells = rows[on].astype(object).where(rows[on].notna(), None)
+        found = cells.merge(known, "left", on)["truth"] if on else known["truth"].iloc[0]
+        truth = pd.Series(found, rows.index, float)
         return rows.assign(truth=rows["truth"].fillna(truth) if "truth" in rows else truth)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def load(folder: str | Path) -> Results:
     """Open a results folder. This needs neither the config nor the study."""
-    path = Path(folder) / "manifest.json"
-    if not path.is_file():
-        raise InputError(f"{folder} is not a results folder: it has no manifest.json.")
-    return Results(json.loads(path.read_bytes()), Path(folder))
+    manifest = read_manifest(Path(folder))
+    if not manifest:
+        raise InputError(f"{folder} is not a results folder: it has no manifest.json of mcstudy's.")
+    return Results(manifest, Path(folder).absolute())
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Empty where there is none, or none that can be read."""
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes()) if is_signed(path) else {}
+    except ValueError:
+        return {}
+    if manifest.get("format", FORMAT) > FORMAT:
+        raise InputError(f"{path} is in format {manifest['format']}, from a newer mcstudy.")
+    return manifest

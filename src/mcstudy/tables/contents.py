@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mcstudy.errors import InputError
+from mcstudy.results.rounding import rounded
 from mcstudy.results.selection import PARTIAL, Quantity, Selector, groups, one_line
-from mcstudy.tables.rounding import rounded
 
 _MOST_METHOD_COLUMNS = 12
 

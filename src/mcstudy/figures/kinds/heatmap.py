@@ -11,8 +11,8 @@ from mcstudy.figures.measured import measure_layout
 from mcstudy.figures.scales import finite, spans_decades
 from mcstudy.figures.sheet import Sheet
 from mcstudy.figures.theme import CHARACTER, LINE, SMALL, literal
+from mcstudy.results.rounding import rounded
 from mcstudy.results.selection import Quantity, Selector
-from mcstudy.tables.rounding import rounded
 
 
 def heatmap(selector: Selector, spec: FigureSpec) -> Sheet:

@@ -1,0 +1,225 @@
+"""A long table of estimates, in any order, arranged by scenario, method and replication."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcstudy.errors import InputError, counted, suggest
+from mcstudy.measures.panel import Member, Panel, scenarios_per_panel
+from mcstudy.plan.work import describe
+from mcstudy.results.cells import Cells
+from mcstudy.study.arguments import to_plain
+
+MAX_METHODS = 1_000
+# Places for every method in every replication, which methods without common replications waste.
+_MOST_PLACES = 200_000_000
+_IMPOSSIBLE = {
+    "se": (lambda v: v["se"] < 0, "is negative"),
+    "df": (lambda v: v["df"] <= 0, "is not above 0"),
+    "p_value": (lambda v: (v["p_value"] < 0) | (v["p_value"] > 1), "is not between 0 and 1"),
+    "lower": (lambda v: v["lower"] > v.get("upper", np.inf), "is above the upper limit"),
+}
+
+
+class Estimates:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        roles: Mapping[str, Any],
+        method: str | None,
+        replication: str | None,
+        by: Sequence[str],
+    ) -> None:
+        self._frame, self._roles, self._replication, self._by = frame, roles, replication, by
+        self.values = {
+            role: frame[given].to_numpy(float)
+            if isinstance(given, str)
+            else np.broadcast_to(float(given), len(frame))
+            for role, given in roles.items()
+        }
+        for name in filter(None, (method, replication)):
+            if gaps := int(frame[name].isna().sum()):
+                raise InputError(f"The column '{name}' is empty in {counted(gaps, 'row')}.")
+        self._method: np.ndarray
+        self._method, self.methods = (
+            _coded(frame[method])
+            if method
+            else (np.zeros(len(frame), np.intp), [roles["estimate"]])
+        )
+        self._scenario = np.zeros(len(frame), np.intp)
+        self._levels = {}
+        for name in by:
+            codes, self._levels[name] = _coded(frame[name])
+            self._scenario = _ranks(self._scenario * len(self._levels[name]) + codes)[0]
+        self._arrange()
+        self._refuse_impossible_values()
+        # Any row of a scenario holds its levels.
+        rows = np.empty(len(self.counts), np.intp)
+        rows[self._scenario] = np.arange(len(frame))
+        shown = zip(*(_plain(frame[name].iloc[rows]) for name in by), strict=True) if by else [()]
+        scenarios = [dict(zip(by, row, strict=True)) for row in shown]
+        self.cells = Cells.of(by, scenarios, [], [{"method": name} for name in self.methods])
+
+    def position_of(self, method: Any) -> int:
+        names = list(map(str, self.methods))
+        if method in self.methods:
+            return self.methods.index(method)
+        if str(method) not in names:
+            raise InputError(f"There is no method '{method}'. {suggest(method, names)}")
+        return names.index(str(method))
+
+    def levels(self) -> dict[str, list[Any]]:
+        return self._levels | {"method": self.cells.by_variant["method"].shown}
+
+    def panels(self, reference: int | None) -> Iterator[tuple[Sequence[int], Panel]]:
+        members = self._members()
+        for count in np.unique(self.counts).tolist():
+            alike, step = np.flatnonzero(self.counts == count), scenarios_per_panel(members, count)
+            for at in range(0, len(alike), step):
+                some = alike[at : at + step]
+                read, failures = partial(self._read, members, some), partial(self._failed, some)
+                yield (
+                    some.tolist(),
+                    Panel(members, len(some), count, read, failures, lambda _: None, reference),
+                )
+
+    def frame(self) -> pd.DataFrame:
+        """As replications.parquet has it. Replications are numbered from 0 in each scenario."""
+        names = pd.Categorical.from_codes(self._method, self.levels()["method"])
+        numbered = {"method": names, "replication": self._slot - self._starts[self._scenario]}
+        labels = {name: self._frame[name] for name in self._by}
+        return pd.DataFrame(labels | numbered | self.values, copy=False)
+
+    def failures(self) -> list[dict[str, Any]]:
+        rows = np.flatnonzero(np.isnan(self.values["estimate"]))
+        found = np.unique(self._method[rows], return_index=True, return_counts=True)
+        return [
+            {
+                "method": str(self.methods[method]),
+                "message": "The estimate is missing",
+                "count": count,
+                "example": {"scenario": self._levels_of(row), "replication": self._number_of(row)},
+            }
+            for method, row, count in zip(found[0], rows[found[1]], found[2].tolist(), strict=True)
+        ]
+
+    def notes(self) -> list[str]:
+        return [
+            f"'{self._roles[role]}' is missing in {counted(gaps, 'row')} of {len(values):,}. "
+            "Each measure uses the rows that have its own inputs."
+            for role, values in self.values.items()
+            if (gaps := int(np.isnan(values).sum()))
+        ]
+
+    def _arrange(self) -> None:
+        """A slot is one replication of one scenario. `_row` finds a method's row in each slot."""
+        scenario, size = self._scenario, len(self._frame)
+        if self._replication:
+            number = _coded(self._frame[self._replication])[0]
+        else:
+            number = (
+                pd.Series(scenario)
+                .groupby(scenario * len(self.methods) + self._method)
+                .cumcount()
+                .to_numpy()
+            )
+        width = int(number.max()) + 1
+        self._slot, slots = _ranks(scenario * width + number)
+        self.counts = np.bincount(slots // width)
+        self._starts = self.counts.cumsum() - self.counts
+        if len(self.methods) > MAX_METHODS or len(self.methods) * len(slots) > max(
+            _MOST_PLACES, 4 * size
+        ):
+            raise InputError(
+                f"There are {len(self.methods):,} methods and {len(slots):,} replications. The "
+                f"limits are {MAX_METHODS:,} methods, and {_MOST_PLACES:,} for the product if "
+                "methods do not share their replications. Is each column in its right role?"
+            )
+        self._row = np.full((len(self.methods), len(slots)), -1, np.intp)
+        place = self._method * len(slots) + self._slot
+        self._row.ravel()[place] = np.arange(size)
+        if np.count_nonzero(self._row >= 0) < size:
+            row = int(np.argmax(self._row.ravel()[place] != np.arange(size)))
+            raise InputError(
+                f"{self._place(row)} appears more than once. If the table holds several scenarios "
+                "or methods, name their columns with by and method."
+            )
+
+    def _refuse_impossible_values(self) -> None:
+        for role, (is_impossible, complaint) in _IMPOSSIBLE.items():
+            if role in self.values and (found := is_impossible(self.values)).any():
+                row = int(found.argmax())
+                value = f"{role} ({self._roles[role]}) = {self.values[role][row]:g}"
+                raise InputError(f"{self._place(row)}: {value} {complaint}.")
+
+    def _members(self) -> list[Member]:
+        size = len(self.methods)
+        rows = np.bincount(self._method, minlength=size)
+        gaps = {
+            role: np.bincount(self._method[np.isnan(values)], minlength=size)
+            for role, values in self.values.items()
+        }
+        # Without replication numbers, it is unknown which cases are complete.
+        is_lacking = (rows - gaps["estimate"] < self._row.shape[1]) & bool(self._replication)
+        return [
+            Member(
+                tuple(role for role in gaps if gaps[role][at] < rows[at]),
+                None,
+                (),
+                bool(is_lacking[at]),
+            )
+            for at in range(size)
+        ]
+
+    def _rows(self, scenarios: np.ndarray, member: int, start: int, stop: int) -> np.ndarray:
+        return self._row[member][self._starts[scenarios, None, None] + np.arange(start, stop)]
+
+    def _read(
+        self, members: list[Member], scenarios: np.ndarray, member: int, start: int, stop: int
+    ) -> dict[str, np.ndarray]:
+        rows = self._rows(scenarios, member, start, stop)
+        columns = {role: self.values[role][rows] for role in members[member].outputs}
+        if (is_absent := rows < 0).any():
+            for column in columns.values():
+                column[is_absent] = np.nan
+        return columns
+
+    def _failed(self, scenarios: np.ndarray, member: int, start: int, stop: int) -> np.ndarray:
+        rows = self._rows(scenarios, member, start, stop)
+        return np.where(rows < 0, np.nan, np.isnan(self.values["estimate"][rows]))
+
+    def _levels_of(self, row: int) -> dict[str, Any]:
+        return {name: _plain(self._frame[name].iloc[[row]])[0] for name in self._by}
+
+    def _number_of(self, row: int) -> Any:
+        return (
+            to_plain(self._frame[self._replication].iloc[row])
+            if self._replication
+            else int(self._slot[row] - self._starts[self._scenario[row]])
+        )
+
+    def _place(self, row: int) -> str:
+        cell = describe(self._levels_of(row) | {"method": self.methods[self._method[row]]})
+        where = (
+            f"Replication {self._number_of(row)}" if self._replication else f"Data row {row + 1}"
+        )
+        return f"{where} of {cell}"
+
+
+def _coded(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Sorted, so that the order of the rows changes nothing."""
+    codes, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)
+    return codes, _plain(pd.Series(distinct))
+
+
+def _plain(column: pd.Series) -> list[Any]:
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return [v if isinstance(v, bool | int | float | str | None) else str(v) for v in values]
+
+
+def _ranks(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's place among the distinct keys, and those."""
+    return pd.factorize(keys, sort=True)

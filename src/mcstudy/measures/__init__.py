@@ -1,0 +1,1 @@
+"""Performance measures and their Monte Carlo standard errors, computed in bounded memory."""

@@ -1,0 +1,35 @@
+"""What a measure is."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A mean, a smooth function of means, or a quantile of terms computed for each replication.
+
+        Measure("within_one", lambda rows: abs(rows.error) < 1)
+        Measure("hit_rate", lambda rows: [rows.hits, rows.points], lambda top, all: top / all)
+        Measure("bad_error", lambda rows: abs(rows.error), quantile=0.9)
+
+    `terms` gets the outputs by name, with `error`, `lower`, `upper` and the paired `reference`.
+    Replications in which anything that it reads is missing are left out, and a method that lacks
+    it is skipped. `value` gets the terms' means, and the count `n` if it asks for it. The Monte
+    Carlo standard error follows by the delta method, or from order statistics.
+    """
+
+    name: str
+    terms: Callable[[Any], Any]
+    value: Callable[..., Any] | None = None
+    _: KW_ONLY
+    quantile: float | None = None
+    output: str = "estimate"
+    label: str = ""
+    description: str = ""
+    is_share: bool = False
+    # What a perfect method would give. "level" stands for the nominal level of the intervals.
+    ideal: float | str | None = None
+    # The formula of Morris, White and Crowther (2019), where it assumes normal estimates. It gets
+    # the value, the terms' means and covariance matrix, and the count.
+    normal_mcse: Callable[..., Any] | None = None

@@ -1,0 +1,33 @@
+"""Confidence limits from whatever a method gave."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+Column = np.ndarray | None
+
+
+def interval(
+    estimate: Column, se: Column, df: Column, lower: Column, upper: Column, level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Given limits, else `se` with t on `df`, else `se` with z. One limit alone is one-sided."""
+    if lower is not None:
+        return lower, np.full_like(lower, np.inf) if upper is None else upper
+    if upper is not None:
+        return np.full_like(upper, -np.inf), upper
+    if estimate is None or se is None:
+        raise LookupError("An interval needs lower and upper, or estimate and se.")
+    margin = _critical_value(df, (1 + level) / 2) * se
+    return estimate - margin, estimate + margin
+
+
+def _critical_value(df: Column, probability: float) -> float | np.ndarray:
+    if df is None:
+        return NormalDist().inv_cdf(probability)
+    from scipy.special import stdtrit
+
+    # The quantile function is slow, and few values of df are usual.
+    if df.size and df.min() == df.max():
+        return stdtrit(df.flat[0], probability)
+    distinct, position = np.unique(df, return_inverse=True)
+    return stdtrit(distinct, probability)[position].reshape(df.shape)

@@ -1,0 +1,200 @@
+"""The measures that every study gets, where its methods return what they need."""
+
+from typing import Any
+
+import numpy as np
+
+from mcstudy.measures.definition import Measure
+from mcstudy.measures.rows import Rows
+
+
+def spread(rows: Rows, name: str) -> list[np.ndarray]:
+    """Terms for a variance. They are centred, so that a large mean costs no digits."""
+    centred = rows[name] - rows.mean(lambda r: r[name])
+    return [centred, centred**2]
+
+
+def variance(first: Any, second: Any, n: Any) -> Any:
+    return np.maximum(second - first**2, 0) * n / (n - 1)
+
+
+def variance_ratio(first: Any, second: Any, ref_first: Any, ref_second: Any, n: Any) -> Any:
+    return variance(ref_first, ref_second, n) / variance(first, second, n)
+
+
+def _errors(rows: Rows) -> list[np.ndarray]:
+    return spread(rows, "error" if "truth" in rows else "estimate")
+
+
+def _covers(rows: Rows, shift: Any = 0.0) -> np.ndarray:
+    target = rows.truth + shift
+    return (rows.lower <= target) & (target <= rows.upper)
+
+
+def _covers_but_for_bias(rows: Rows) -> list[np.ndarray]:
+    """The bias is itself estimated, so its error counts, by the slope of coverage in the shift."""
+    bias, square = rows.mean(lambda r: (_covers(r), r.error)[1]), rows.mean(lambda r: _errors(r)[1])
+    reach = 2 * np.sqrt(square / rows.count(lambda r: r.error)) + 1e-300
+    slope = np.subtract(_covers(rows, bias + reach), _covers(rows, bias - reach), dtype=float)
+    return [_covers(rows, bias), (rows.error - bias) / reach, slope / 2]
+
+
+def _rejects(rows: Rows) -> np.ndarray:
+    if "p_value" in rows:
+        return rows.p_value <= round(1 - rows.level, 12)
+    return (rows.lower > rows.null_value) | (rows.upper < rows.null_value)
+
+
+def _difference(term: Any) -> Any:
+    return lambda rows: np.subtract(term(rows), term(rows.reference), dtype=float)
+
+
+def _normal_gain_mcse(value: Any, means: Any, covariance: Any, n: Any) -> Any:
+    squared_correlation = covariance[0][2] ** 2 / (covariance[0][0] * covariance[2][2])
+    return 2 * (value + 100) * np.sqrt(np.maximum(1 - squared_correlation, 0) / (n - 1))
+
+
+def mean_of(output: str) -> Measure:
+    return Measure(
+        "mean",
+        lambda rows: rows[output],
+        output=output,
+        label="Mean",
+        description="The average over replications.",
+    )
+
+
+FAILURE_RATE = Measure(
+    "failure_rate",
+    lambda rows: rows.failure,
+    output="failure",
+    label="Failure rate",
+    description="The share of replications in which the method failed.",
+    is_share=True,
+)
+
+STANDARD = [
+    Measure(
+        "bias",
+        lambda rows: rows.error,
+        label="Bias",
+        description="The mean of estimate minus truth.",
+        ideal=0,
+    ),
+    Measure(
+        "relative_bias",
+        lambda rows: rows.error / rows.nonzero_truth,
+        label="Relative bias",
+        description="The mean error as a share of the truth.",
+        ideal=0,
+    ),
+    Measure(
+        "median_bias",
+        lambda rows: rows.error,
+        quantile=0.5,
+        label="Median bias",
+        description="The median error.",
+        ideal=0,
+    ),
+    Measure(
+        "empirical_se",
+        _errors,
+        lambda first, second, n: np.sqrt(variance(first, second, n)),
+        label="Empirical SE",
+        description="The standard deviation of the errors.",
+        normal_mcse=lambda value, means, covariance, n: value / np.sqrt(2 * (n - 1)),
+    ),
+    Measure("mse", lambda rows: rows.error**2, label="MSE", description="The mean squared error."),
+    Measure(
+        "rmse",
+        lambda rows: rows.error**2,
+        np.sqrt,
+        label="RMSE",
+        description="The root of the mean squared error.",
+    ),
+    Measure(
+        "mae",
+        lambda rows: abs(rows.error),
+        label="Mean absolute error",
+        description="The mean size of the errors.",
+    ),
+    Measure(
+        "model_se",
+        lambda rows: rows.se**2,
+        np.sqrt,
+        label="Model SE",
+        description="The root mean square of the reported standard errors.",
+    ),
+    Measure(
+        "model_se_error",
+        lambda rows: [*_errors(rows), rows.se**2],
+        lambda first, second, model, n: 100 * (np.sqrt(model / variance(first, second, n)) - 1),
+        label="Error in model SE (%)",
+        description="How far the model SE lies above the empirical SE, in percent.",
+        ideal=0,
+        normal_mcse=lambda value, means, covariance, n: (
+            (value + 100) * np.sqrt(covariance[2][2] / (4 * n * means[2] ** 2) + 1 / (2 * (n - 1)))
+        ),
+    ),
+    Measure(
+        "coverage",
+        _covers,
+        label="Coverage",
+        description="The share of intervals that hold the truth.",
+        is_share=True,
+        ideal="level",
+    ),
+    Measure(
+        "bias_eliminated_coverage",
+        _covers_but_for_bias,
+        lambda covered, shift, slope: covered + slope * shift,
+        label="Bias-eliminated coverage",
+        description="The share of intervals that hold the truth plus the bias.",
+        is_share=True,
+        ideal="level",
+        normal_mcse=lambda value, means, covariance, n: np.sqrt(means[0] * (1 - means[0]) / n),
+    ),
+    Measure(
+        "interval_width",
+        lambda rows: rows.upper - rows.lower,
+        label="Interval width",
+        description="The mean width of the intervals.",
+    ),
+    Measure(
+        "rejection",
+        _rejects,
+        label="Rejection rate",
+        description="The share of tests that reject the null value.",
+        is_share=True,
+    ),
+    Measure(
+        "precision_gain",
+        lambda rows: [*_errors(rows), *_errors(rows.reference)],
+        lambda a, b, c, d, n: 100 * (variance_ratio(a, b, c, d, n) - 1),
+        label="Gain in precision (%)",
+        description="How far the reference method's variance lies above this method's, in percent.",
+        ideal=0,
+        normal_mcse=_normal_gain_mcse,
+    ),
+    Measure(
+        "bias_difference",
+        _difference(lambda rows: rows.error),
+        label="Difference in bias",
+        description="Bias minus the reference method's, paired by replication.",
+        ideal=0,
+    ),
+    Measure(
+        "mse_difference",
+        _difference(lambda rows: rows.error**2),
+        label="Difference in MSE",
+        description="MSE minus the reference method's, paired by replication.",
+        ideal=0,
+    ),
+    Measure(
+        "coverage_difference",
+        _difference(_covers),
+        label="Difference in coverage",
+        description="Coverage minus the reference method's, paired by replication.",
+        ideal=0,
+    ),
+]

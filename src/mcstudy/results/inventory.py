@@ -1,0 +1,98 @@
+"""What the store holds of a plan, read from the parts' indexes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mcstudy.execution.segment import Layout, Tally
+from mcstudy.measures.panel import Member
+from mcstudy.plan.model import Plan
+from mcstudy.results.cells import Cells
+from mcstudy.results.truth import Truths
+from mcstudy.store.reader import Store
+
+
+@dataclass
+class Occurrence:
+    """How often a method gave one message, and where first."""
+
+    count: int
+    scenario: int
+    replication: int
+    transient: bool
+
+
+class Inventory:
+    def __init__(self, plan: Plan, counts: Sequence[int], store: Store) -> None:
+        self.plan, self.counts, self.store = plan, counts, store
+        # By variant and message.
+        self.failures: dict[tuple[int, str], Occurrence] = {}
+        self.warnings: dict[tuple[int, str], Occurrence] = {}
+        self.missing = 0
+        # The scenarios of each shape: the number of replications, and what each variant returned.
+        self.shapes: dict[tuple[int, tuple[Member, ...]], list[int]] = {}
+        self._axes = [plan.study.methods[variant.method].axis for variant in plan.variants]
+        for at, count in enumerate(counts):
+            members = tuple([self._take(at, v, count) for v in range(len(plan.variants))])
+            self.shapes.setdefault((count, members), []).append(at)
+
+    @cached_property
+    def outputs(self) -> list[str]:
+        by_variant = zip(*(members for _, members in self.shapes), strict=True)
+        return list(dict.fromkeys(o for same in by_variant for m in same for o in m.outputs))
+
+    @cached_property
+    def truths(self) -> Truths:
+        return Truths(self.plan)
+
+    @cached_property
+    def cells(self) -> Cells:
+        plan = self.plan
+        members = dict.fromkeys(member for _, members in self.shapes for member in members)
+        return Cells.of(
+            list(plan.columns.parameters),
+            [plan.row(scenario) for scenario in plan.scenarios],
+            list(plan.columns.options),
+            [{"method": variant.method, **variant.row} for variant in plan.variants],
+            list(dict.fromkeys(filter(None, self._axes))),
+            [(member.axis, label) for member in members for label in member.labels],
+        )
+
+    def listed(self, occurrences: dict[tuple[int, str], Occurrence]) -> list[dict[str, Any]]:
+        """The most frequent first."""
+        return [
+            {
+                "method": self.plan.variants[variant].label,
+                "message": message,
+                "count": found.count,
+                "example": {
+                    "scenario": self.plan.row(self.plan.scenarios[found.scenario]),
+                    "replication": found.replication,
+                },
+            }
+            for (variant, message), found in sorted(occurrences.items(), key=lambda i: -i[1].count)
+        ]
+
+    def _take(self, scenario: int, variant: int, count: int) -> Member:
+        keys = self.plan.scenarios[scenario].key, self.plan.variants[variant].key
+        tallies = self.store.tallies(*keys, count)
+        lacking, has_failures = count, False
+        for tally in tallies:
+            lacking -= tally.replications
+            if tally.note.failure:
+                has_failures = True
+                _count(self.failures, (variant, tally.note.failure), scenario, tally)
+            if tally.note.warning:
+                _count(self.warnings, (variant, tally.note.warning), scenario, tally)
+        self.missing += lacking
+        outputs, labels = Layout.of([tally.note for tally in tallies])
+        return Member(outputs, self._axes[variant], labels, has_failures)
+
+
+def _count(
+    found: dict[tuple[int, str], Occurrence], key: tuple[int, str], scenario: int, tally: Tally
+) -> None:
+    if key not in found:
+        found[key] = Occurrence(0, scenario, tally.first, tally.note.transient)
+    found[key].count += tally.replications

@@ -1,0 +1,46 @@
+"""The short table that ends a run."""
+
+import numpy as np
+
+from mcstudy.errors import counted
+from mcstudy.measures.declared import AUTOMATIC
+from mcstudy.measures.definition import Measure
+from mcstudy.measures.evaluation import COMPLETE_CASE
+from mcstudy.results.rounding import rounded
+from mcstudy.results.summary import Summary
+from mcstudy.terminal import aligned
+
+_MOST_ROWS = 12
+_MOST_MEASURES = 3
+_FIRST = ("bias", "empirical_se", "coverage", "rejection", "mean")
+
+
+def overview(summary: Summary) -> str:
+    rows = summary.rows
+    chosen = sorted((m for m in summary.present() if _rank(m) is not None), key=_rank)  # type: ignore[arg-type]
+    codes = [summary.measures.index(measure) for measure in chosen[:_MOST_MEASURES]]
+    shown = np.flatnonzero(np.isin(rows["quantity"], codes))
+    keys = np.stack([rows[name][shown] for name in ("scenario", "variant", "label")])
+    cell = np.concatenate([[0], np.diff(keys).any(0).cumsum()]) if len(shown) else shown
+    lines: dict[int, dict[str, str]] = {}
+    for number, row in zip(cell[cell < _MOST_ROWS].tolist(), shown.tolist(), strict=False):
+        line = lines.setdefault(number, {name: str(v) for name, v in summary.cell(row).items()})
+        measure = summary.measures[rows["quantity"][row]]
+        line[_heading(measure)] = rounded(rows["value"][row], rows["mcse"][row])
+    labels = [n for n in summary.cells.row(0, 0, 0) if any(n in line for line in lines.values())]
+    header = [*labels, *map(_heading, chosen[:_MOST_MEASURES])]
+    body = [[line.get(name, "") for name in header] for line in lines.values()]
+    more = int(cell.max(initial=-1)) + 1 - len(lines)
+    rest = f"{counted(more, 'more row')} and all" if more else "All"
+    note = f"Monte Carlo standard errors in brackets. {rest} other measures are in summary.csv."
+    return f"{aligned([header, *body], len(labels))}\n{note}"
+
+
+def _rank(measure: Measure) -> int | None:
+    if measure.name in _FIRST:
+        return _FIRST.index(measure.name)
+    return None if measure.name in AUTOMATIC or measure.name.endswith(COMPLETE_CASE) else -1
+
+
+def _heading(measure: Measure) -> str:
+    return f"mean {measure.output}" if measure.name == "mean" else measure.name

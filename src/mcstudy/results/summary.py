@@ -1,0 +1,118 @@
+"""The summary table: every measure of every cell, with its Monte Carlo standard error."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mcstudy.errors import InputError, counted, suggest
+from mcstudy.files import spreadsheet_text
+from mcstudy.measures.definition import Measure
+from mcstudy.measures.evaluation import measure_panel
+from mcstudy.measures.panel import Panel, Settings
+from mcstudy.plan.work import describe
+from mcstudy.results.cells import Cells
+from mcstudy.results.columns import Lookup, as_table, numbers, parquet_writer
+
+_FIELDS = ("scenario", "variant", "label", "quantity", "value", "mcse", "replications", "dominated")
+_MOST_NOTES = 5
+
+
+class Summary:
+    def __init__(
+        self,
+        cells: Cells,
+        panels: Iterable[tuple[Sequence[int], Panel]],
+        extra: Sequence[Measure],
+        settings: Settings,
+    ) -> None:
+        self.cells, self.settings = cells, settings
+        self.measures: list[Measure] = []
+        self._codes: dict[tuple[str, str], int] = {}
+        parts = [
+            part for scenarios, panel in panels for part in self._measure(scenarios, panel, extra)
+        ]
+        fields = [np.concatenate(field) for field in zip(*parts, strict=True)]
+        # The sort is stable, so labels and measures stay in the order of each method's own.
+        scenario, variant, place, *_ = fields
+        order = np.lexsort((place, variant, scenario))
+        order = order[fields[-2][order] > 0]
+        del fields[2]
+        self.rows = {name: field[order] for name, field in zip(_FIELDS, fields, strict=True)}
+
+    def columns(self, text: Callable[[str], str] | None = None) -> dict[str, pa.Array]:
+        rows, cells = self.rows, self.cells.map_text(text) if text else self.cells
+        columns = cells.columns(rows["scenario"], rows["variant"], rows["label"])
+        for at, name in enumerate(("output", "measure")):
+            names = Lookup([key[at] for key in self._codes])
+            columns[name] = (names.map_text(text) if text else names).take(rows["quantity"])
+        return columns | {name: numbers(rows[name]) for name in ("value", "mcse", "replications")}
+
+    def write_parquet(self, path: Path) -> None:
+        table = as_table(self.columns())
+        with parquet_writer(path, table.schema, ["value", "mcse"]) as writer:
+            writer.write_table(table)
+
+    def write_csv(self, path: Path) -> None:
+        import pyarrow.csv
+
+        pyarrow.csv.write_csv(as_table(self.columns(spreadsheet_text)), path)
+
+    def present(self) -> list[Measure]:
+        return [self.measures[code] for code in np.unique(self.rows["quantity"]).tolist()]
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        return {
+            measure.name: {
+                "label": measure.label or measure.name,
+                "description": measure.description,
+                "is_share": measure.is_share,
+                "ideal": self.settings.level if measure.ideal == "level" else measure.ideal,
+            }
+            for measure in self.present()
+        }
+
+    def notes(self) -> list[str]:
+        """Where one replication carries most of a mean."""
+        rows, notes = self.rows, []
+        places = np.flatnonzero(rows["dominated"])
+        quantities, firsts, counts = np.unique(rows["quantity"][places], True, False, True)
+        for quantity, at, count in zip(quantities, places[firsts], counts.tolist(), strict=True):
+            measure, cell = self.measures[quantity], describe(self.cell(at))
+            name = f"mean of {measure.output}" if measure.name == "mean" else measure.name
+            notes.append(
+                f"One replication carries most of the {name} in {counted(count, 'cell')}, "
+                f"such as {cell}. Trust neither the value nor its MCSE there; a median is safer."
+            )
+        return notes[:_MOST_NOTES]
+
+    def cell(self, row: int) -> dict[str, Any]:
+        values = self.cells.row(*(self.rows[name][row] for name in _FIELDS[:3]))
+        return {name: value for name, value in values.items() if value is not None}
+
+    def require(self, measures: Sequence[Measure], outputs: Sequence[str]) -> None:
+        """A measure that no method can give is a mistake, most likely in an output's name."""
+        for measure in measures:
+            if (measure.output, measure.name) not in self._codes:
+                unknown = [name for name in measure.output.split("/") if name not in outputs]
+                advice = f"The outputs are: {', '.join(outputs)}. Paired measures need `reference`."
+                raise InputError(
+                    f"No method returns what the measure '{measure.name}' reads. "
+                    + (suggest(unknown[0], outputs) if unknown else advice)
+                )
+
+    def _measure(
+        self, scenarios: Sequence[int], panel: Panel, extra: Sequence[Measure]
+    ) -> Iterable[list[np.ndarray]]:
+        labels = [self.cells.codes(member.axis, member.labels) for member in panel.members]
+        positions = np.array(scenarios)[:, None]
+        for member, measure, *results in measure_panel(panel, extra, self.settings):
+            quantity = self._codes.setdefault((measure.output, measure.name), len(self._codes))
+            self.measures[quantity : quantity + 1] = [measure]
+            is_labelled = measure.output != "failure"
+            label = labels[member] if is_labelled else 0
+            place = np.arange(len(labels[member])) if is_labelled else len(labels[member])
+            fields = np.broadcast_arrays(positions, member, place, label, quantity, *results)
+            yield [field.ravel() for field in fields]

@@ -1,0 +1,45 @@
+"""Text for a terminal."""
+
+from collections.abc import Callable, Sequence
+
+Say = Callable[[str], None]
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def stay_silent(text: str) -> None:
+    """In place of `say`."""
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int) -> str:
+    """A table whose first `left` columns hold labels, and the rest numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if at < left else cell.rjust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def shortened(lines: Sequence[str], most: int, total: int | None = None) -> str:
+    """The first lines, indented, and how many are left out of `total`."""
+    hidden = (total or len(lines)) - min(most, len(lines))
+    return "\n".join(
+        f"  {line}" for line in [*lines[:most], *[f"... and {hidden:,} more"] * bool(hidden)]
+    )
+
+
+def duration(seconds: float) -> str:
+    for limit, unit, name in ((100, 1, "s"), (6_000, 60, "min"), (360_000, 3_600, "h")):
+        if seconds < limit:
+            return f"{seconds / unit:.{1 if seconds < 10 * unit else 0}f} {name}"
+    return f"{seconds / 86_400:,.0f} days"
+
+
+def file_size(size: float) -> str:
+    unit = min(3, max(0, (len(f"{size:.0f}") - 2) // 3))
+    return f"{size / 1000**unit:,.0f} {('bytes', 'kB', 'MB', 'GB')[unit]}"

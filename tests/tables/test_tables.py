@@ -1,0 +1,150 @@
+import csv
+import html
+import io
+import math
+import re
+import shutil
+import subprocess
+
+import pytest
+from figures.examples import HOSTILE, estimates, partial, summarized
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import mcstudy as mc
+from mcstudy.tables.latex import escaped
+from mcstudy.results.rounding import rounded
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+@pytest.fixture(scope="module")
+def results():
+    return summarized(estimates(n=[10.0, 30.0], errors=["normal", "t"]))
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    return summarized(estimates(HOSTILE, replications=5, **{"(a_$)": [*HOSTILE, "[1] 中"]}))
+
+
+def cells(text):
+    return list(csv.reader(io.StringIO(text)))
+
+
+def compiled(body, folder):
+    """pdflatex's log."""
+    preamble = (
+        r"\documentclass{article}\usepackage{booktabs,longtable}\usepackage[margin=25mm]{geometry}"
+    )
+    (folder / "paper.tex").write_text(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}")
+    command = [
+        "pdflatex",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "-no-shell-escape",
+        "paper",
+    ]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("value", "mcse", "text"),
+    [
+        (0.94812, 0.00497, "0.948 (0.005)"),
+        (0.94812, 0.00143, "0.9481 (0.0014)"),
+        (0.94812, 0.00097, "0.948 (0.001)"),
+        (-0.0001, 0.03, "0.00 (0.03)"),
+        (12345.6, 420, "12300 (400)"),
+        (1.2345e9, 3e7, "1.23e9 (0.03e9)"),
+        (-2.5e-8, 4e-9, "-2.5e-8 (0.4e-8)"),
+        (1, 0, "1 (0)"),
+        (0.5, 1e-17, "0.5 (0)"),
+        (0.123456, math.nan, "0.1235 (NA)"),
+        (math.nan, math.nan, "NA"),
+        (-math.inf, math.nan, "-inf"),
+    ],
+)
+def test_rounding(value, mcse, text):
+    assert rounded(value, mcse) == text
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.floats(-1e6, 1e6), st.floats(1, 10), st.integers(-200, 200))
+def test_rounding_loses_less_than_the_error_and_keeps_at_most_two_digits_of_it(ratio, size, power):
+    mcse = size * 10.0**power
+    value_text, mcse_text = rounded(ratio * mcse, mcse).rstrip(")").split(" (")
+    assert abs(float(value_text) - ratio * mcse) <= 0.26 * mcse
+    assert float(mcse_text) == pytest.approx(mcse, rel=0.26, abs=0)
+    assert len(mcse_text.split("e")[0].replace(".", "").strip("0")) <= 2
+
+
+def test_methods_stand_side_by_side(results):
+    header, *rows = cells(mc.table(results, "bias", format="csv"))
+    assert header == ["n", "errors", "ols", "lad"]
+    assert [row[:2] for row in rows] == [[n, e] for n in ("10", "30") for e in ("normal", "t")]
+    cell = results.summary.query("measure == 'bias' and n == 30 and errors == 'normal'")
+    assert rows[2][2:] == list(map(rounded, cell["value"], cell["mcse"]))
+
+
+def test_several_measures_of_chosen_scenarios(results):
+    where = {"n": 30, "errors": ["t"]}
+    rows = cells(mc.table(results, ["coverage", "bias"], format="csv", where=where))
+    assert [row[0] for row in rows] == ["Measure", "Coverage", "Bias"]
+    assert "40 replications. Shown for n = 30, errors = t." in mc.table(results, where=where)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"measures": ["bais"]}, "Did you mean 'bias'"),
+        ({"format": "tex"}, "Did you mean 'latex'"),
+        ({"where": {"error": "t"}}, "Did you mean 'errors'"),
+        ({"where": {"errors": "norml"}}, "Did you mean 'normal'"),
+    ],
+)
+def test_a_bad_argument_gets_a_message(results, arguments, message):
+    with pytest.raises(mc.InputError, match=message):
+        mc.table(results, **arguments)
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex", "csv"])
+def test_partial_results_are_marked(results, format):
+    assert "Partial results" in mc.table(partial(results), "bias", format=format)
+    assert "Partial" not in mc.table(results, "bias", format=format)
+
+
+def test_markdown_renders_labels_as_they_are(hostile):
+    page = MarkdownIt("commonmark").enable("table").render(mc.table(hostile, "bias"))
+    headers = re.findall(r"<th[ >][^<]*?>?([^<>]*)</th>", page)
+    assert list(map(html.unescape, headers)) == ["(a_$)", *HOSTILE]
+    assert set(re.findall(r"<(\w+)", page)) == {"table", "thead", "tbody", "tr", "th", "td", "p"}
+
+
+def test_a_spreadsheet_finds_no_formula(hostile):
+    header, *rows = cells(mc.table(hostile, "bias", format="csv"))
+    assert [name.removeprefix("'") for name in header[1:]] == HOSTILE
+    assert not any(cell.startswith("=") for row in [header, *rows] for cell in row)
+
+
+def test_latex_spells_accents_and_greek():
+    assert escaped("é ñ γ Δ µ σ² 5% a--b") == (
+        r"\'{e} \~{n} $\gamma$ $\Delta$ $\mu$ $\sigma$$^2$ 5\% a-{}-b"
+    )
+
+
+@needs_latex
+def test_latex_compiles_and_stays_on_the_page(results, hostile, tmp_path):
+    tables = [mc.table(r, m, format="latex") for r in (results, hostile) for m in ("bias", None)]
+    assert r"\begin{longtable}" in tables[-1] and "continued" in tables[-1]
+    assert "Overfull" not in compiled("\n".join(tables), tmp_path)
+
+
+@needs_latex
+def test_any_character_compiles(tmp_path):
+    codes = [*range(32, 127), *range(0xA0, 0x530), *range(0x1E00, 0x2300), 0x4E2D, 0x1F600]
+    text = "\n".join(escaped(f"a{chr(code)}b") for code in codes)
+    assert text.isascii() and "Output written" in compiled(text, tmp_path)
