@@ -1,0 +1,12 @@
+# A minimal config to copy. Run it with: mcstudy run configs/mean_interval.yaml
+title: Intervals for a mean
+study: ../simulations/mean_interval.py # paths are relative to this file
+seed: 2026 # decides every draw
+replications: 2000 # for each scenario; raise it, and only the new ones are computed
+data: # the arguments of generate: a list is a sweep, and sweeps are crossed
+  n: [10, 30, 100]
+  sd: 1
+methods: # left out: every method, with its defaults
+  sample_mean:
+  trimmed_mean: {share: [0.1, 0.2]}
+reference: sample_mean # the others are compared with it, replication by replication

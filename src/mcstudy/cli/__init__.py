@@ -1,0 +1,68 @@
+"""The mcstudy command. Each subcommand imports what it needs when it runs, so help is quick."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+import mcstudy
+from mcstudy.cli import experiments, others, regress, summarize
+from mcstudy.errors import InputError, RunError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (*experiments.COMMANDS, summarize.summarize, regress.regress, *others.COMMANDS):
+    app.command(hidden=command is others.task)(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"mcstudy {mcstudy.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Reproducible Monte Carlo simulation studies, from a YAML config to a paper's figures."""
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Exit with 0 if done, 1 if the run failed or is incomplete, 2 on bad input, 130 if stopped."""
+    # A scheduler's time limit then saves the finished work, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="mcstudy")
+    except InputError as error:
+        _fail(str(error), 2)
+    except RunError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        reason = os.strerror(error.errno) if error.errno else error
+        _fail(f"{reason}{place}. What was stored is safe: mend this, and run again.", 1)
+    except SystemExit as ending:
+        if ending.code == 130:
+            print(
+                "Interrupted. Finished work is stored, and the same command goes on.",
+                file=sys.stderr,
+            )
+        raise
+    sys.exit(0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

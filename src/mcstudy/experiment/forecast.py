@@ -1,0 +1,78 @@
+"""The dry run: the scenarios, and what the missing work would cost."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from mcstudy.errors import counted
+from mcstudy.execution.scheduler import Finished
+from mcstudy.experiment.checks import SAMPLE_SECONDS, recompute
+from mcstudy.experiment.computing import Workers
+from mcstudy.experiment.gaps import amount, explain, split_by_store, spread
+from mcstudy.plan.model import Plan
+from mcstudy.store.reader import Store
+from mcstudy.terminal import Say, aligned, duration, file_size
+
+_MOST_LISTED = 50
+_MOST_TIMED = 64
+_BUDGET_SECONDS = 10
+
+
+@dataclass(repr=False)
+class Forecast:
+    scenarios: list[dict]
+    cpu_seconds: float
+    disk_bytes: float
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def forecast(
+    plan: Plan, counts: Sequence[int], store: Store, workers: Workers, say: Say
+) -> Forecast:
+    stored, missing = split_by_store(plan, plan.pieces(counts), store)
+    rows = [plan.row(scenario) for scenario in plan.scenarios]
+    listed = [
+        [*map(str, row.values()), f"{n:,}"]
+        for row, n in zip(rows[:_MOST_LISTED], counts, strict=False)
+    ]
+    lines = [
+        aligned(
+            [[*plan.columns.parameters, "replications"], *listed], len(plan.columns.parameters)
+        ),
+        *[f"... and {counted(len(rows) - _MOST_LISTED, 'more scenario')}"]
+        * (len(rows) > _MOST_LISTED),
+        f"Methods: {'; '.join(variant.label for variant in plan.variants)}",
+        explain(plan, stored, missing, store),
+    ]
+    if not missing:
+        return Forecast(rows, 0.0, 0.0, "\n".join(lines))
+    chosen = spread(missing, _MOST_TIMED)
+    # In bit-reversed order, so that the sample is spread out wherever time ends it.
+    chosen = [chosen[at] for at in sorted(range(len(chosen)), key=lambda at: f"{at:08b}"[::-1])]
+    timed: list[Finished] = []
+    with closing(workers.start(plan, say)) as backend:
+        slots, deadline = backend.slots(), time.monotonic() + _BUDGET_SECONDS
+        for finished in recompute(plan, chosen, backend, SAMPLE_SECONDS):
+            timed.append(finished)
+            if time.monotonic() > deadline:
+                break
+    wanted = {(piece.scenario.key, piece.start): piece.size for piece in chosen}
+    seconds = size = represented = 0.0
+    for piece, segments, _, spent, _ in timed:
+        scale = wanted.get((piece.scenario.key, piece.start), piece.size) / piece.size
+        seconds += scale * spent
+        size += scale * 2 * sum(s.values.nbytes for s in segments)  # in the store and in the table
+        represented += scale * amount([piece])
+    seconds, size = (total * amount(missing) / represented for total in (seconds, size))
+    failures = {note.failure for done in timed for s in done.segments for note in s.notes} - {None}
+    lines += [f"Seen in the sample: {failure}" for failure in sorted(map(str, failures))[:5]]
+    lines.append(
+        f"Estimated CPU time: {duration(seconds)}, or {duration(seconds / slots)} on "
+        f"{counted(slots, 'worker')}. Estimated disk: {file_size(size)}. "
+        f"From a sample in {counted(len({done.piece.scenario.key for done in timed}), 'scenario')}."
+    )
+    return Forecast(rows, seconds, size, "\n".join(lines))

@@ -1,0 +1,123 @@
+"""How many replications each scenario gets: a number, or what a pilot says a precision needs.
+
+The pilot has streams of its own, and the counts are fixed before the run. A rule that stopped when
+the results looked precise enough would bias them.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mcstudy.config.model import Precision
+from mcstudy.errors import InputError, counted, suggest
+from mcstudy.experiment.computing import Workers, compute
+from mcstudy.experiment.planning import extra_measures
+from mcstudy.measures.definition import Measure
+from mcstudy.plan.model import Plan
+from mcstudy.results.inventory import Inventory
+from mcstudy.results.stored_panels import summarize_store
+from mcstudy.results.summary import Summary
+from mcstudy.store.records import load_counts, pilot_folder, save_counts
+from mcstudy.study.canonical import digest
+from mcstudy.terminal import Say
+
+PILOT_REPLICATIONS = 500
+_FEWEST = 100
+# One-sided 99% bounds: Wilson's for a share, and for any other variance one that holds up to a
+# kurtosis of 9.
+_Z = 2.326
+_INFLATION = 1 + _Z * math.sqrt((9 - 1) / PILOT_REPLICATIONS)
+
+
+def known_counts(plan: Plan, folder: Path) -> list[int | None]:
+    """None for a scenario that has had no pilot."""
+    if not isinstance(plan.config.replications, Precision):
+        return [plan.config.replications] * len(plan.scenarios)
+    stored = load_counts(folder, _rule(plan))
+    return [stored.get(scenario.key) for scenario in plan.scenarios]
+
+
+def fixed_counts(plan: Plan, folder: Path) -> list[int] | None:
+    counts = known_counts(plan, folder)
+    return None if None in counts else counts  # type: ignore[return-value]
+
+
+def run_pilot(
+    plan: Plan, folder: Path, workers: Workers, given: Sequence[Measure], say: Say, again: bool
+) -> list[int]:
+    """Fix the counts that are open or, with `again`, all of them."""
+    precision = plan.config.replications
+    if not isinstance(precision, Precision):
+        raise InputError("A pilot needs replications: {mcse: {coverage: 0.002}, max: 100000}.")
+    counts = known_counts(plan, folder)
+    scenarios = [s for s, count in zip(plan.scenarios, counts, strict=True) if again or not count]
+    pilot = replace(plan, scenarios=scenarios, seed=f"pilot of {plan.seed}")
+    pilot.study, size = plan.study, min(PILOT_REPLICATIONS, precision.max)
+    say(f"Pilot of {size} replications in {counted(len(scenarios), 'scenario')}.")
+    store = compute(pilot, [size] * len(scenarios), pilot_folder(folder), workers, say)
+    inventory = Inventory(pilot, [size] * len(scenarios), store)
+    needed = np.full(len(scenarios), float(_FEWEST))
+    summary = summarize_store(inventory, extra_measures(plan, given))
+    for rows, target, is_share in _targeted(summary, precision.mcse):
+        np.maximum.at(needed, rows["scenario"], _variance(rows, is_share, size) / target**2)
+    fixed = [_rounded_up(number, precision.max) for number in needed.tolist()]
+    save_counts(folder, _rule(plan), {s.key: n for s, n in zip(scenarios, fixed, strict=True)})
+    capped = f" {counted(fixed.count(precision.max), 'scenario')} reached max."
+    span = f"{min(fixed):,} to {max(fixed):,}" if min(fixed) < max(fixed) else f"{fixed[0]:,}"
+    say(f"Fixed at {span} replications." + capped * (precision.max in fixed))
+    return fixed_counts(plan, folder) or []
+
+
+def missed_targets(summary: Summary, precision: Precision) -> Iterator[str]:
+    for (name, target), (rows, *_) in zip(
+        precision.mcse.items(), _targeted(summary, precision.mcse), strict=True
+    ):
+        if missed := int((rows["mcse"] > target).sum()):
+            yield (
+                f"The MCSE of {name} is above its target of {target:g} in {counted(missed, 'cell')}"
+                f", and up to {np.nanmax(rows['mcse']):.2g}. Counts stay as the pilot fixed them: "
+                "raise max or, after adding a method, run with --pilot."
+            )
+
+
+def _targeted(
+    summary: Summary, targets: Mapping[str, float]
+) -> Iterator[tuple[dict[str, np.ndarray], float, bool]]:
+    """The summary's rows for each target. An output's name stands for its mean."""
+    names = [m.output if m.name == "mean" else m.name for m in summary.measures]
+    for name, target in targets.items():
+        codes = [code for code, m in enumerate(summary.measures) if name in (m.name, names[code])]
+        if not codes:
+            raise InputError(f"replications.mcse: no method gives '{name}'. {suggest(name, names)}")
+        chosen = np.isin(summary.rows["quantity"], codes)
+        rows = {field: values[chosen] for field, values in summary.rows.items()}
+        yield rows, target, summary.measures[codes[0]].is_share
+
+
+def _variance(rows: dict[str, np.ndarray], is_share: bool, size: int) -> np.ndarray:
+    """An upper bound on the squared MCSE of one replication, failures allowed for."""
+    value, n = rows["value"], rows["replications"]
+    seen = rows["mcse"] ** 2 * n
+    with np.errstate(all="ignore"):
+        # An output that is always 0 or 1 is a share too, and the pilot may have seen only 1.
+        is_binary = is_share | np.isclose(seen * (n - 1) / n, value * (1 - value), 1e-9, 0)
+        rare = np.minimum(value, 1 - value)
+        margin = _Z * np.sqrt(rare * (1 - rare) / n + (_Z / n) ** 2 / 4)
+        bound = np.minimum(0.5, (rare + _Z**2 / (2 * n) + margin) / (1 + _Z**2 / n))
+        variance = np.where(is_binary, np.maximum(seen, bound * (1 - bound)), seen * _INFLATION)
+    return np.where(np.isnan(variance), np.inf, variance * size / n)
+
+
+def _rounded_up(number: float, most: int) -> int:
+    """To two significant digits."""
+    unit = 10 ** (len(f"{min(number, most):.0f}") - 2)
+    return min(most, int(math.ceil(min(number, most) / unit) * unit))
+
+
+def _rule(plan: Plan) -> str:
+    """The methods are left out, so that adding or editing one changes no count."""
+    assert isinstance(plan.config.replications, Precision)
+    return digest([plan.config.replications.model_dump(), plan.data_ingredients])

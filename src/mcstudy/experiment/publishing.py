@@ -1,0 +1,172 @@
+"""Turning the store into a results folder: both tables, the manifest, and then the report.
+
+The manifest lists the files of each stage with their digests, and what they were made from. So a
+stage that is up to date is skipped, and what is out of date is removed.
+"""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import mcstudy
+from mcstudy.config.model import Precision
+from mcstudy.experiment.planning import extra_measures
+from mcstudy.experiment.replay import draw_dataset
+from mcstudy.files import atomic, check_replaceable, write_output
+from mcstudy.measures.definition import Measure
+from mcstudy.plan.model import Plan
+from mcstudy.results.view import Results, read_manifest
+from mcstudy.store.reader import Store
+from mcstudy.study.canonical import digest
+from mcstudy.study.data_files import file_digest
+from mcstudy.study.definition import users_code
+from mcstudy.study.sources import public_functions
+
+TABLE_FILES = ("replications.parquet", "summary.parquet", "summary.csv")
+_REPORT_FILES = ("report.html", "theory.parquet")
+_REPORT_FOLDERS = ("figures", "tables")
+
+
+def check_folder(folder: Path) -> None:
+    """Before any work is done, so that a refusal costs nothing."""
+    for name in (*TABLE_FILES, *_REPORT_FILES, "manifest.json"):
+        check_replaceable(folder / name)
+
+
+@dataclass
+class Publisher:
+    plan: Plan
+    folder: Path
+    command: str | None
+    measures: Sequence[Measure] = ()
+    manifest: dict[str, Any] = field(init=False)
+
+    def __post_init__(self) -> None:
+        check_folder(self.folder)
+        self.manifest = read_manifest(self.folder)
+
+    def tables(
+        self, counts: Sequence[int], store: Store, timings: dict[str, float], in_parallel: bool
+    ) -> None:
+        plan, parts = self.plan, sorted(path.name for path in store.parts)
+        made_from = [plan.key, counts, parts, plan.resolved_config(), plan.source.texts()]
+        key = digest([*made_from, plan.files.digests, self.command, mcstudy.__version__])
+        # A function from a running Python has no text to compare.
+        is_comparable = not (self.measures or isinstance(plan.config.study, list))
+        if not (is_comparable and self._is_current("tables", key)):
+            self._write_tables(counts, store, timings, in_parallel)
+            self._record("tables", key if is_comparable else "", TABLE_FILES)
+
+    def report(self, again: bool) -> None:
+        analysis = self.plan.analysis
+        with users_code(f"Reading {analysis.name}" if analysis else ""):
+            key = digest(analysis and analysis.texts())
+        if not again and self._is_current("report", key):
+            return
+        self._remove("report")
+        before, is_done = self._report_files(), False
+        try:
+            self._write_report()
+            is_done = True
+        finally:
+            written = self._report_files().items() - before.items()
+            self._record("report", key if is_done else "", sorted(name for name, _ in written))
+
+    def results(self) -> Results:
+        def find_theory(summary: Any) -> Any:
+            from mcstudy.results.theory import theory_rows
+
+            return theory_rows(self.plan, summary)
+
+        draw = partial(draw_dataset, self.plan)
+        return Results(self.manifest, self.folder.absolute(), {}, draw, find_theory)
+
+    def _write_tables(
+        self, counts: Sequence[int], store: Store, timings: dict[str, float], in_parallel: bool
+    ) -> None:
+        from mcstudy.experiment.precision import missed_targets
+        from mcstudy.results.inventory import Inventory
+        from mcstudy.results.manifest import run_manifest
+        from mcstudy.results.replications import write_replications
+        from mcstudy.results.stored_panels import summarize_store
+
+        started, plan = time.monotonic(), self.plan
+        inventory = Inventory(plan, counts, store)
+        # The three files appear together, and only once the report on the old ones is gone.
+        with ExitStack() as stack:
+            rows, parquet, csv = (stack.enter_context(atomic(self.folder / n)) for n in TABLE_FILES)
+            written = stack.enter_context(ThreadPoolExecutor(1)).submit(
+                write_replications, inventory, rows
+            )
+            if not in_parallel:
+                written.result()
+            summary = summarize_store(inventory, extra_measures(plan, self.measures))
+            summary.write_parquet(parquet)
+            summary.write_csv(csv)
+            manifest = run_manifest(inventory, summary)
+            if isinstance(plan.config.replications, Precision):
+                manifest["notes"] += missed_targets(summary, plan.config.replications)
+            written.result()
+            self._remove("report")
+        timings = timings | {"tables": time.monotonic() - started}
+        self.manifest = manifest | {"command": self.command, "timings": timings, "stages": {}}
+
+    def _write_report(self) -> None:
+        from mcstudy.report import write_report
+
+        results, analysis = self.results(), self.plan.analysis
+        self.manifest["has_theory"] = not results.theory.empty
+        if self.manifest["has_theory"]:
+            from mcstudy.results.columns import write_frame
+
+            with atomic(self.folder / "theory.parquet") as temporary:
+                write_frame(results.theory, temporary)
+        if analysis is None:
+            write_report(results, self.folder)
+            return
+        with users_code(f"Loading {analysis.name}"):
+            functions = public_functions(analysis)
+        with analysis.importable():
+            write_report(results, self.folder, functions)
+
+    def _report_files(self) -> dict[str, tuple[int, int]]:
+        paths = [self.folder / name for name in _REPORT_FILES]
+        paths += [path for name in _REPORT_FOLDERS for path in (self.folder / name).glob("[!.]*")]
+        statuses = {path: path.stat() for path in paths if path.is_file()}
+        return {
+            path.relative_to(self.folder).as_posix(): (status.st_ino, status.st_mtime_ns)
+            for path, status in statuses.items()
+        }
+
+    def _is_current(self, stage: str, key: str) -> bool:
+        recorded = self.manifest.get("stages", {}).get(stage, {})
+        return recorded.get("key") == key and not changed_files(self.folder, recorded["files"])
+
+    def _record(self, stage: str, key: str, names: Sequence[str]) -> None:
+        files = {name: file_digest(self.folder / name) for name in names}
+        self.manifest["stages"][stage] = {"key": key, "files": files}
+        write_output(self.folder / "manifest.json", json.dumps(self.manifest, indent=1).encode())
+
+    def _remove(self, stage: str) -> None:
+        """Only files that are still exactly as they were written."""
+        files = self.manifest.get("stages", {}).pop(stage, {}).get("files", {})
+        for name in files.keys() & self._report_files().keys() - set(
+            changed_files(self.folder, files)
+        ):
+            (self.folder / name).unlink(missing_ok=True)
+
+
+def changed_files(folder: Path, digests: Mapping[str, str]) -> list[str]:
+    def is_intact(name: str) -> bool:
+        try:
+            return file_digest(folder / name) == digests[name]
+        except OSError:
+            return False
+
+    return [name for name in digests if not is_intact(name)]
