@@ -16,13 +16,4 @@ methods:
 reference: least_squares
 measures:
   efficiency: {variance_ratio: estimate}
-figures:
-  - kind: line
-    name: efficiency
-    measure: efficiency
-    x: n
-    color: errors
-    column: method
-    log_y: true
-    where: {method: [lad, huber], errors: [normal, laplace, t, contaminated]}
-  - {kind: line, name: standard_error, measure: empirical_se, x: n, color: method, column: errors}
+figures: []

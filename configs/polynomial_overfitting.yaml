@@ -20,5 +20,4 @@ measures:
   high_test_mse: {quantile: [test_mse, 0.9]}
   median_chosen_mse: {median: chosen_mse}
 figures:
-  - {kind: line, name: training_error, measure: training_mse, x: degree, color: n, column: design}
-  - {kind: line, name: test_error, measure: test_mse, x: degree, color: n, column: design, log_y: true}
+  - {kind: line, name: median_test_error, measure: median_test_mse, x: degree, color: n, column: design, log_y: true}

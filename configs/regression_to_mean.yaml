@@ -13,4 +13,4 @@ methods:
   selected_group: {share: [0.01, 0.05, 0.1, 0.25, 0.5], tail: [lowest, highest]}
   change_line:
 figures:
-  - {kind: line, measure: gain, x: share, color: noise_sd, column: model, row: tail, name: gain}
+  - {kind: line, name: correlation, measure: correlation, x: noise_sd, color: model, where: {share: 0.1, tail: lowest}}

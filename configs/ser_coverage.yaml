@@ -17,14 +17,6 @@ measures:
   within_band: {ratio: [hits, points]}
 figures:
   - kind: line
-    name: coverage_by_strip
-    measure: within_band
-    x: strip
-    color: n
-    column: shape
-    row: k
-    where: {method: in_strips}
-  - kind: line
     name: overall_coverage
     measure: within_band
     x: n

@@ -112,9 +112,12 @@ def theory(errors: str, error_df: float, outliers: float) -> dict | None:
 
 def asymptotic_theory(
     method: str, n: int, errors: reg.DistributionName, scale: float, error_df: float,
-    contamination: float, inflation: float, effects: int, outliers: float, tuning: float = 1.345,
+    contamination: float, inflation: float, effects: int, outliers: float,
+    tuning: float = 1.345, assumed: str = "t",
 ) -> dict | None:  # fmt: skip
     """The slope's standard error, and least squares' variance over this method's."""
+    if method == "maximum_likelihood":
+        method = {"normal": "least_squares", "laplace": "lad"}.get(assumed, method)
     losses: dict[str, reg.Loss] = {"least_squares": "squared", "lad": "absolute", "huber": "huber"}
     if outliers or method not in losses:
         return None

@@ -68,12 +68,18 @@ def real_population(model: Model, table: Path | None, columns: str) -> reg.Popul
     return reg.Population.from_table(mc.read_table(table, numbers=names), *names)
 
 
+def group_size(share: float, n: int) -> int:
+    if not 0 < share <= 1:
+        raise mc.InputError(f"share is a part of the class, above 0 and up to 1, not {share}.")
+    return max(1, round(share * n))
+
+
 def select(
     scores: Scores, share: float, tail: Tail = "lowest", test: Test = "pre"
 ) -> tuple[reg.Array, reg.Array]:
     """The pre-test and post-test scores of the extreme share of each class."""
     ranked = getattr(scores, test) if tail == "lowest" else -getattr(scores, test)
-    students = reg.lowest(ranked, round(share * ranked.shape[1]))
+    students = reg.lowest(ranked, group_size(share, ranked.shape[1]))
     students += ranked.shape[1] * np.arange(len(ranked))[:, None]
     return scores.pre.take(students), scores.post.take(students)
 
@@ -168,7 +174,7 @@ def theory(
     if table or ability != "normal" or model in ("galton", "british_women"):
         return None
     five = score_statistics(model, average, sd, noise_sd, r, shift)
-    z = reg.theory.expected_lowest(round(share * n), n) * (1 if tail == "lowest" else -1)
+    z = reg.theory.expected_lowest(group_size(share, n), n) * (1 if tail == "lowest" else -1)
     gain_per_sd = (
         five.r * five.sd_y - five.sd_x if test == "pre" else five.sd_y - five.r * five.sd_x
     )
@@ -186,7 +192,7 @@ def asymptotic_theory(
     if method in ("control_group", "ancova"):
         return {"rejection": 0.05}
     if real := real_population(model, table, columns):
-        return {"correlation": real.statistics.r}
+        return {"correlation": real.statistics.r, "won_back": real.share_won_back(share)}
     abilities = reg.distribution("normal" if model == "bivariate" else ability, ability_df)
     if abilities.variance == np.inf:
         return None

@@ -70,7 +70,7 @@ def bend_and_spread(shape: Shape, z: reg.Array) -> tuple[reg.Array | float, reg.
     """The mean and SD of the residuals at z, in SERs. Every shape keeps the five statistics."""
     if shape == "fan":
         return 0.0, np.exp(0.4 * z - 0.4**2)
-    return (0.6 * (z**2 - 1) / np.sqrt(2), 0.8) if shape == "curve" else (0.0, 1.0)
+    return ((z**2 - 1) / 2, np.sqrt(0.5)) if shape == "curve" else (0.0, 1.0)
 
 
 @cache

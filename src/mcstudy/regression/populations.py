@@ -46,6 +46,16 @@ class Population:
     def statistics(self) -> FiveStatistics:
         return five_statistics(self.x, self.y, self.weights)
 
+    def share_won_back(self, share: float) -> float:
+        """How much nearer the mean the lowest `share` in x are in y, in standard units."""
+        five, (_, level) = self.statistics, np.unique(self.x, return_inverse=True)
+        ends = np.r_[0, np.bincount(level, self.weights).cumsum()] / self.weights.sum()
+        # Of those tied at the cutoff, each is taken with the same chance.
+        chances = np.clip((share - ends[:-1]) / np.maximum(np.diff(ends), 1e-300), 0, 1)
+        taken = self.weights * chances[level]
+        before, after = taken @ (self.x - five.mean_x), taken @ (self.y - five.mean_y)
+        return float(1 - (after / five.sd_y) / (before / five.sd_x))
+
     def draw(self, rng: Generator, shape: int | tuple[int, ...]) -> tuple[Array, Array]:
         """x and y of rows drawn with replacement, in proportion to their weights."""
         if self._individuals is None:

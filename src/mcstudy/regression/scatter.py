@@ -48,7 +48,7 @@ def plot_points(axes: "Axes", x: Array, y: Array, weights: Array | None = None) 
     shown = np.flatnonzero(totals)
     shown = shown[:: -(-shown.size // _MOST_POINTS)]
     spots, totals = spots[shown], totals[shown]
-    usual_area = np.clip(2500 / spots.size, 1.5, 12)
+    usual_area = np.clip(2500 / spots.size, 3, 12)
     areas = np.maximum(min(usual_area / totals.mean(), 80 / totals.max()) * totals, 1.0)
     axes.scatter(
         spots.real, spots.imag, areas, "0.55", alpha=0.6, lw=0, rasterized=shown.size > 2000

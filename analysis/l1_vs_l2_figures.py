@@ -1,0 +1,192 @@
+"""Figures and findings for the study of least squares against least absolute deviations."""
+
+import numpy as np
+import pandas as pd
+import reading
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from reading import add_legend, capital, figure_of, first_of, pick, rows_of, split, with_mcse, words
+
+import mcstudy as mc
+from mcstudy import regression as reg
+
+# The line that the study draws its points about.
+TRUE_LINE = reg.Line(intercept=1.0, slope=2.0)
+
+
+def findings(results: mc.Results) -> str:
+    paragraphs = [_efficiency(results), _likelihood(results), _breakdown(results), _gaps(results)]
+    return "\n\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
+
+
+def fitted_lines(results: mc.Results) -> Figure:
+    """The true, least-squares and LAD lines, on the dataset of the first ten where the fits differ
+    most. Far points pull on least squares in proportion to their distance, and on LAD only by
+    their side."""
+    cases: list[dict] = [{"errors": "normal"}, {"errors": "contaminated"}]
+    if "outliers" in results.design.parameters:
+        cases = [{"outliers": 0.2, "outliers_in": axis} for axis in "yx"]
+    found = [reading.example(results, n=20, scale=1, **case) for case in cases]
+    scenarios = {_title(scenario): scenario for scenario in found}
+    figure, panels = figure_of(len(scenarios))
+    for axes, (title, scenario) in zip(panels, scenarios.items(), strict=True):
+        xs, ys = np.stack([reading.dataset(results, scenario, each) for each in range(10)], axis=1)
+        gaps = np.abs(reg.least_squares(xs, ys).slope - reg.least_absolute(xs, ys).slope)
+        x, y = xs[gaps.argmax()], ys[gaps.argmax()]
+        ends = np.array([x.min(), x.max()])
+        reg.plot_points(axes, x, y)
+        axes.plot(ends, reg.least_squares(x, y).predict(ends), label="Least squares (L2)")
+        axes.plot(ends, reg.least_absolute(x, y).predict(ends), "-.", label="LAD (L1)")
+        axes.set(xlabel="x", ylabel="y", title=title, ylim=axes.get_ylim())
+        axes.plot(ends, TRUE_LINE.predict(ends), ":", color="black", label="True line")
+    add_legend(figure)
+    return figure
+
+
+def efficiency(results: mc.Results) -> Figure | None:
+    """The variance of the least-squares slope over each method's own, with bands of ± 2 MCSE. Above
+    1, the method is the more precise. Cauchy errors, where the ratio is infinite, are left out."""
+    rows = rows_of(results, "efficiency")
+    if len(sizes := results.design.levels.get("n", [])) < 2:
+        return None
+    rows = first_of(rows[rows["method"].isin(["lad", "huber"])], results, "n", "errors")
+    if not (methods := split(rows, results, "method")):
+        return None
+    figure, panels = figure_of(len(methods), height=3.2, sharey=True)
+    for axes, (method, own) in zip(panels, methods.items(), strict=True):
+        axes.set(xscale="log", yscale="log", xlabel="Points", title=words(method))
+        axes.axhline(1, color="0.5", lw=0.6)
+        for series, (errors, curve) in enumerate(split(own, results, "errors").items()):
+            if errors != "cauchy":
+                reading.draw_curve(axes, "n", curve, series, capital(words(errors)))
+        axes.set_xticks(sizes, [f"{n:,}" for n in sizes])
+        reading.plain_log_ticks(axes)
+        axes.xaxis.minorticks_off()
+    panels[0].set_ylabel("Efficiency relative to least squares")
+    add_legend(figure)
+    return figure
+
+
+def standard_error(results: mc.Results) -> Figure | None:
+    """The SD of each method's slope as the sample grows, with 95% Monte Carlo intervals."""
+    errors = _among(results, "errors", ["normal", "laplace", "contaminated"])
+    if len(results.design.levels.get("n", [])) < 2 or not errors:
+        return None
+    layout: dict = {"x": "n", "color": "method", "column": "errors", "log_y": True}
+    return mc.plot(results, "line", measure="empirical_se", where={"errors": errors}, **layout)
+
+
+def slopes(results: mc.Results) -> Figure | None:
+    """The slopes fitted to 100 points. Under Cauchy errors, least squares now and then misses by
+    any amount, and leaves the panel."""
+    errors = _among(results, "errors", ["normal", "contaminated", "cauchy"])
+    if not (errors and _among(results, "n", [100])):
+        return None
+    return mc.plot(results, "distribution", where={"n": 100, "errors": errors})
+
+
+def breakdown(results: mc.Results) -> Figure | None:
+    """The error of the slope, whose true value is 2, as outliers multiply. LAD and Huber resist
+    outliers in y, and none of the three resists outliers with high leverage. Bands are ± 2 MCSE."""
+    if not (errors := _errors_by_outliers(results)):
+        return None
+    figure, panels = figure_of(len(errors), sharey=True)
+    for axes, (axis, rows) in zip(panels, errors.items(), strict=True):
+        axes.set(xlabel="Share of outliers", yscale="log", title=f"Outliers in {axis}")
+        for series, (method, own) in enumerate(split(rows, results, "method").items()):
+            reading.draw_curve(axes, "outliers", own, series, capital(words(method)))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        reading.plain_log_ticks(axes)
+    panels[0].set_ylabel("RMSE of the slope")
+    add_legend(figure)
+    return figure
+
+
+def _among(results: mc.Results, parameter: str, wanted: list) -> list:
+    return [level for level in wanted if level in results.design.levels.get(parameter, [])]
+
+
+def _efficiency(results: mc.Results) -> list[str]:
+    n, rows = _efficiency_by_errors(results, "lad")
+    parts = [
+        f"{with_mcse(own.iloc[0])} under {words(errors)} errors"
+        for errors, own in rows.items()
+        if errors != "cauchy"
+    ]
+    sentences = []
+    if parts:
+        sentences.append(
+            f"With {n:,} points, the variance of the least-squares slope over LAD's is "
+            f"{', '.join(parts)}. LAD gives up some precision where the errors' tails are short, "
+            "and wins where they are long."
+        )
+    if "cauchy" in rows:
+        sentences.append(
+            "Under Cauchy errors the least-squares slope has no variance, so its measures never "
+            "settle, while LAD's do."
+        )
+    return sentences
+
+
+def _likelihood(results: mc.Results) -> list[str]:
+    sentences = []
+    for errors, rows in _efficiency_by_errors(results, "maximum_likelihood")[1].items():
+        if "assumed" in rows:
+            parts = [
+                f"{with_mcse(row)} if it assumes {words(row['assumed'])} errors"
+                for row in rows.to_dict("records")
+            ]
+            sentences.append(
+                f"Under {words(errors)} errors, maximum likelihood has an efficiency of "
+                f"{', '.join(parts)}."
+            )
+    return sentences
+
+
+def _breakdown(results: mc.Results) -> list[str]:
+    sentences = []
+    for axis, rows in _errors_by_outliers(results).items():
+        broken = split(rows[rows["value"] > TRUE_LINE.slope / 4], results, "method")
+        parts = [
+            f"for {words(name)} at {own['outliers'].min():.0%}" for name, own in broken.items()
+        ]
+        sentences.append(
+            f"As outliers in {axis} multiply, the slope's RMSE passes a quarter of the slope "
+            f"{', '.join(parts) or 'for no method'}."
+        )
+    return sentences
+
+
+def _gaps(results: mc.Results) -> list[str]:
+    sentences, gaps = [], first_of(rows_of(results, "gap"), results, "scale", "discrepancy")
+    if "scale" in gaps and "discrepancy" in gaps:
+        for name, rows in split(gaps, results, "discrepancy").items():
+            small, large = (rows.sort_values("scale").iloc[end] for end in (0, -1))
+            sentences.append(
+                f"Per unit of error scale, the {words(name)} slope lies {with_mcse(large)} from "
+                f"least squares at a scale of {large['scale']:g}, and {with_mcse(small)} at "
+                f"{small['scale']:g}."
+            )
+    return sentences
+
+
+def _efficiency_by_errors(results: mc.Results, method: str) -> tuple[int, dict[str, pd.DataFrame]]:
+    """The largest n, and the method's rows there."""
+    n = max(scenario["n"] for scenario in results.scenarios)
+    rows = pick(rows_of(results, "efficiency"), n=n)
+    rows = first_of(rows[rows["method"] == method], results, "errors", "assumed")
+    return n, split(rows, results, "errors")
+
+
+def _errors_by_outliers(results: mc.Results) -> dict[str, pd.DataFrame]:
+    """The RMSE for outliers in y and in x, if the config sweeps their share."""
+    if len(results.design.levels.get("outliers", [])) < 2:
+        return {}
+    rows = first_of(rows_of(results, "rmse"), results, "outliers", "outliers_in")
+    return split(rows, results, "outliers_in")
+
+
+def _title(scenario: dict) -> str:
+    if scenario["outliers"]:
+        return f"{scenario['outliers']:.0%} outliers in {scenario['outliers_in']}"
+    return capital(f"{words(scenario['errors'])} errors")

@@ -1,0 +1,159 @@
+"""What the studies' analysis files share: picking summary rows, wording them, and drawing them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+import mcstudy as mc
+
+# What x and y are, by a population's name or a config's title.
+AXIS_NAMES = {
+    "galton": ("Mid-parent's height (in)", "Child's height (in)"),
+    "british_women": ("Height (in)", "Weight (lb)"),
+    "Fathers and sons": ("Father's height (in)", "Son's height (in)"),
+    "The kindergarten IQ retest": ("IQ in autumn", "IQ in spring"),
+}
+WORDS = {
+    "ancova": "ANCOVA",
+    "british_women": "British women",
+    "cauchy": "Cauchy",
+    "galton": "Galton's families",
+    "huber": "Huber",
+    "lad": "LAD",
+    "laplace": "Laplace",
+    "log_cosh": "log-cosh",
+    "t": "Student's t",
+}
+
+
+def rows_of(results: mc.Results, name: str) -> pd.DataFrame:
+    """The summary rows of a measure or of an output's mean, with `theory` where there is any."""
+    summary, cell = results.summary, results.design.cell_columns
+    is_mean = (summary["output"] == name) & (summary["measure"] == "mean")
+    rows = summary[(is_mean | (summary["measure"] == name)) & summary["value"].notna()]
+    keys = [*cell, "output", "measure"]
+    rows = rows.merge(results.theory[[*keys, "theory", "is_limit"]], how="left", on=keys)
+    places = [_places(results, row) for row in rows[cell].to_dict("records")]
+    return rows.iloc[sorted(range(len(rows)), key=places.__getitem__)]
+
+
+def scenarios_of(results: mc.Results) -> list[dict[str, Any]]:
+    """In the order of the config's levels."""
+    return sorted(results.scenarios, key=lambda scenario: _places(results, scenario))
+
+
+def _places(results: mc.Results, cell: Mapping[str, Any]) -> list[int]:
+    levels = [
+        (results.design.levels.get(key, []), cell.get(key)) for key in results.design.cell_columns
+    ]
+    return [
+        known.index(level) if pd.notna(level) and level in known else -1 for known, level in levels
+    ]
+
+
+def pick(rows: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """Keep one level of each of these columns: the one wanted or, failing that, the first."""
+    for column, level in wanted.items():
+        if column in rows and len(levels := rows[column].dropna()):
+            rows = rows[rows[column] == (level if (levels == level).any() else levels.iloc[0])]
+    return rows
+
+
+def first_of(rows: pd.DataFrame, results: mc.Results, *but: str) -> pd.DataFrame:
+    """Keep the first level of every parameter and option but these."""
+    columns = [*results.design.parameters, *results.design.options]
+    return pick(rows, **{column: None for column in columns if column not in but})
+
+
+def split(rows: pd.DataFrame, results: mc.Results, column: str) -> dict[Any, pd.DataFrame]:
+    """The rows by level. A parameter that the config leaves out has one level, its default."""
+    if column not in rows:
+        return {results.scenarios[0].get(column): rows} if len(rows) else {}
+    return dict(list(rows.groupby(column, observed=True, sort=False)))
+
+
+def cases(rows: pd.DataFrame, results: mc.Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each scenario's rows, with the start of a sentence that tells it from the others."""
+    varied = [key for key in results.design.parameters if rows[key].nunique(dropna=False) > 1]
+    for _, own in rows.groupby(varied or (lambda _: 0), observed=True, sort=False, dropna=False):
+        levels = " and ".join(f"{key} = {own[key].iloc[0]}" for key in varied)
+        yield f"With {levels}, the" if levels else "The", own
+
+
+def example(results: mc.Results, **wanted: Any) -> dict[str, Any]:
+    """The first scenario that has most of the wanted levels."""
+    return max(scenarios_of(results), key=lambda each: sum(each[k] == wanted[k] for k in wanted))
+
+
+def dataset(results: mc.Results, scenario: Mapping[str, Any], replication: int = 0) -> Any:
+    return results.dataset(replication, **{key: scenario[key] for key in results.design.parameters})
+
+
+def words(name: str) -> str:
+    return WORDS.get(name, name.replace("_", " "))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def with_mcse(row: Any, percent: bool = False) -> str:
+    """Such as "4.64 (MCSE 0.01; theory 4.64)"."""
+    factor, unit = (100, "%") if percent else (1, "")
+    mcse = factor * row["mcse"]
+    decimals = int(np.clip(-np.floor(np.log10(mcse)), 0, 9)) if mcse > 0 else 1
+
+    def number(name: str) -> str:
+        return f"{factor * row[name]:z.{decimals}f}{unit}"
+
+    notes = [f"MCSE {number('mcse')}"] if pd.notna(mcse) else []
+    if pd.notna(row["theory"]):
+        notes.append(f"{'limit' if row['is_limit'] else 'theory'} {number('theory')}")
+    return number("value") + (f" ({'; '.join(notes)})" if notes else "")
+
+
+def figure_of(panels: int, height: float = 3.0, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    """A row of panels, one or two journal columns wide."""
+    figure = Figure(figsize=(3.4 if panels == 1 else 7, height))
+    return figure, list(figure.subplots(1, panels, squeeze=False, **sharing)[0])
+
+
+def draw_curve(axes: Axes, x: str, rows: pd.DataFrame, series: int, label: str) -> None:
+    """Values against a column, with a band of ± 2 MCSE and theory as a thin broken line."""
+    rows = rows.assign(place=rows[x].astype(float)).sort_values("place")
+    places, value, margin = rows["place"], rows["value"], 2 * rows["mcse"]
+    if axes.get_yscale() == "log":
+        margin = margin.where(margin < value)  # It would reach down for ever.
+    color, marker = f"C{series}", "os^Dv"[series % 5]
+    axes.plot(places, value, marker=marker, color=color, label=label)
+    axes.fill_between(places, value - margin, value + margin, color=color, alpha=0.2, lw=0)
+    if rows["theory"].notna().any():
+        dashes, name = (":", "Theory (limit)") if rows["is_limit"].any() else ("--", "Theory")
+        darker = tuple(0.5 * part for part in to_rgb(color))
+        axes.plot(places, rows["theory"], dashes, color=darker, lw=0.9, zorder=3)
+        axes.plot([], [], dashes, color="black", lw=0.9, label=name)
+
+
+def plain_log_ticks(axes: Axes) -> None:
+    """0.1, 0.2, 0.5, 1, ... up a logarithmic axis."""
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.minorticks_off()
+
+
+def add_legend(figure: Figure) -> None:
+    """One legend below the panels, with each label once and theory last."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    labels = sorted(entries, key=lambda label: label.startswith("Theory"))
+    columns = 2 if figure.get_figwidth() < 4 else 6
+    handles = [entries[label] for label in labels]
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)

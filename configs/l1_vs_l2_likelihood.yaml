@@ -1,0 +1,19 @@
+title: Maximum likelihood
+description: >
+  Assuming normal errors gives least squares, and assuming Laplace errors gives LAD. Each assumption
+  does best on its own kind of error.
+study: ../simulations/l1_vs_l2.py
+analysis: ../analysis/l1_vs_l2_figures.py
+seed: 1757
+replications: 2000
+data:
+  errors: [normal, laplace, t]
+methods:
+  least_squares:
+  lad:
+  maximum_likelihood: {assumed: [normal, laplace, t]}
+reference: least_squares
+measures:
+  efficiency: {variance_ratio: estimate}
+figures:
+  - {kind: lollipop, name: efficiency_by_assumption, measure: efficiency, column: errors}

@@ -1,0 +1,17 @@
+title: Regression to the mean with long-tailed abilities
+description: >
+  Regression to the mean is no law of nature. If abilities have a long tail, the most extreme
+  scores are mostly real, and those students win back little of their distance from the mean.
+study: ../simulations/regression_to_mean.py
+analysis: ../analysis/regression_to_mean_figures.py
+seed: 1886
+replications: 1000
+data:
+  n: 20000
+  ability: [normal, t]
+methods:
+  standard_units: {share: [0.001, 0.01, 0.1]}
+measures:
+  won_back: {ratio: [recovered, distance]}
+figures:
+  - {kind: line, name: won_back, measure: won_back, x: share, color: ability, log_x: true}
