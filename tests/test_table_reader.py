@@ -172,8 +172,8 @@ def test_a_frame_in_memory_is_matched_and_left_as_it_was():
     original = frame.copy()
     chosen = select_columns(frame.set_index("Method "), numbers=["est"], text=["method"])
     assert values(chosen) == {"method": ["a", "b"], "est": [1.0, 2.5]}
-    with pytest.raises(InputError, match="my data, row 1, column 'Method': 'a' is not a number"):
-        select_columns(frame, numbers=["method"], source="my data")
+    with pytest.raises(InputError, match="The table, row 1, column 'Method': 'a' is not a number"):
+        select_columns(frame, numbers=["method"])
     pd.testing.assert_frame_equal(frame, original)
 
 

@@ -70,7 +70,7 @@ def test_options_are_named_beside_their_method():
 
 @pytest.mark.parametrize(
     ("sizes", "note"),
-    [((2, 12, 3), "Shown for c = 0."), ((2, 40, 1), "Only 12 of the 40 levels of b are shown.")],
+    [((2, 12, 13), "Shown for c = 0."), ((2, 40, 1), "Only 12 of the 40 levels of b are shown.")],
 )
 def test_what_does_not_fit_is_named(sizes, note):
     assert laid_out(crossed(*sizes), x="a").notes == [note]

@@ -86,8 +86,9 @@ def test_a_heat_map_holds_each_cell_in_its_place(results):
     np.testing.assert_array_equal(mesh.get_array().reshape(2, 3), expected)
 
 
-def test_a_zip_plot_changes_colour_at_the_coverage(results):
-    axes = mc.plot(results, "zip", where={"method": "lad", "n": 10}).axes[0]
+def test_a_zip_plot_changes_colour_at_the_coverage():
+    results = summarized(estimates().assign(se=0.6))
+    axes = mc.plot(results, "zip", where={"method": "lad"}).axes[0]
     coverage = measured(results, "coverage", "lad")["value"].iloc[0]
     assert coverage < 1
     assert axes.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(100 * coverage)
@@ -189,7 +190,8 @@ def test_a_bad_spec_gets_a_message(results, kind, spec, message):
 def test_a_spec_is_checked_without_heavy_imports():
     spec = FigureSpec(kind="line", x="m", where={"s": 1})
     assert len(check_spec(spec, ["n", "method"])) == 2
-    code = "import sys, mcstudy.figures.checks; sys.exit(bool({'matplotlib', 'pandas'} & {*sys.modules}))"
+    code = "import sys, mcstudy.figures.checks\n"
+    code += "sys.exit(bool({'matplotlib', 'pandas'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

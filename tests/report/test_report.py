@@ -145,7 +145,9 @@ def test_partial_results_are_marked_everywhere(results, tmp_path):
 
 def test_theory_stands_beside_simulation(results, tmp_path):
     write_report(with_theory(results), tmp_path)
-    cells = results.summary.query("measure == 'bias'")
+    cells = results.summary.query("measure == 'bias'").sort_values(
+        ["n", "method"], ascending=[True, False]
+    )
     gaps = cells["value"] / cells["mcse"]
     lines = (tmp_path / "tables/bias_theory.csv").read_text(encoding="utf-8-sig").splitlines()
     assert [float(line.split(",")[-1]) for line in lines[1:]] == list(gaps.round(1))
@@ -180,15 +182,17 @@ def test_the_index_links_to_each_report(study, results, tmp_path):
 
 # Frames have exact widths, which a headless window doesn't.
 PROBE = """<body><script>
-onload = () => { document.body.textContent = JSON.stringify(Array.from(window, ({document: page}) => {
+const inspect = ({document: page}) => {
   page.querySelectorAll("details").forEach(details => { details.open = true; });
   return {
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     images: [...page.images].map(image => image.naturalWidth > 0),
     scripts: page.scripts.length,
-    addresses: [...page.querySelectorAll("[src], link[href]")].map(e => (e.src || e.href).slice(0, 5)),
+    addresses: [...page.querySelectorAll("[src], link[href]")]
+      .map(e => (e.src || e.href).slice(0, 5)),
   };
-})); };
+};
+onload = () => { document.body.textContent = JSON.stringify(Array.from(window, inspect)); };
 </script>"""
 
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import mcstudy as mc
-from mcstudy.tables.latex import escaped
 from mcstudy.results.rounding import rounded
+from mcstudy.tables.latex import escaped
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 
@@ -56,7 +56,7 @@ def compiled(body, folder):
     [
         (0.94812, 0.00497, "0.948 (0.005)"),
         (0.94812, 0.00143, "0.9481 (0.0014)"),
-        (0.94812, 0.00097, "0.948 (0.001)"),
+        (0.94812, 0.00097, "0.9481 (0.0010)"),
         (-0.0001, 0.03, "0.00 (0.03)"),
         (12345.6, 420, "12300 (400)"),
         (1.2345e9, 3e7, "1.23e9 (0.03e9)"),
@@ -87,6 +87,7 @@ def test_methods_stand_side_by_side(results):
     assert header == ["n", "errors", "ols", "lad"]
     assert [row[:2] for row in rows] == [[n, e] for n in ("10", "30") for e in ("normal", "t")]
     cell = results.summary.query("measure == 'bias' and n == 30 and errors == 'normal'")
+    cell = cell.set_index("method").loc[header[2:]]
     assert rows[2][2:] == list(map(rounded, cell["value"], cell["mcse"]))
 
 

@@ -1,6 +1,5 @@
 """Performance measures for estimates that any other program made."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,14 @@ import pandas as pd
 
 from mcstudy.errors import InputError
 from mcstudy.external.estimates import Estimates
-from mcstudy.files import atomic, check_replaceable
+from mcstudy.external.request import Request
+from mcstudy.files import atomic
 from mcstudy.measures.definition import Measure
 from mcstudy.measures.panel import Settings
 from mcstudy.results.columns import as_frame
 from mcstudy.results.manifest import base_manifest
 from mcstudy.results.summary import Summary
 from mcstudy.results.view import Design, Results
-from mcstudy.study.definition import ESTIMATE_OUTPUTS, SUMMARY_COLUMNS, TABLE_COLUMNS
 from mcstudy.table_reader import read_table, select_columns
 
 _WRITERS = {".csv": Summary.write_csv, ".parquet": Summary.write_parquet}
@@ -49,69 +48,66 @@ def summarize(
     may be numbers. `by` names the columns that tell scenarios apart. `out` is a .csv or .parquet
     file for the summary, and `report` a folder for figures, tables and report.html.
     """
-    by = list(dict.fromkeys([by] if isinstance(by, str) else by))
     roles = {"estimate": estimate, "se": se, "df": df, "lower": lower, "upper": upper}
     roles |= {"p_value": p_value, "truth": truth}
-    given = {role: value for role, value in roles.items() if value is not None}
-    labels = [name for name in (method, replication, *by) if name is not None]
-    _check(given, labels, by, level, null_value, mcse, out)
-    if reference is not None and None in (method, replication):
-        raise InputError("A reference needs the method and replication columns, to pair the rows.")
-    numbers = [value for value in given.values() if isinstance(value, str)]
-    if isinstance(table, pd.DataFrame):
-        frame, title = select_columns(table, numbers=numbers, text=labels), "Simulation results"
+    if not isinstance(table, pd.DataFrame | str | Path):
+        raise InputError(f"The table is a pandas data frame or a file, not {type(table).__name__}.")
+    request = Request(
+        None if isinstance(table, pd.DataFrame) else _path(table),
+        {role: value for role, value in roles.items() if value is not None},
+        method,
+        replication,
+        list(dict.fromkeys([by] if isinstance(by, str) else by)),
+        reference,
+        level,
+        null_value,
+        mcse,
+        _path(out),
+        _path(report),
+    )
+    request.check()
+    if request.file:
+        frame = read_table(request.file, numbers=request.numbers, text=request.labels, others=False)
     else:
-        frame, title = read_table(table, numbers=numbers, text=labels), Path(table).name
-    estimates = Estimates(frame, given, method, replication, by)
-    position = None if reference is None else estimates.position_of(reference)
-    settings = Settings(level, null_value, mcse == "normal")
-    summary = Summary(estimates.cells, estimates.panels(position), measures, settings)
-    summary.require(measures, list(given))
-    levels = estimates.levels()
-    compared = None if position is None else {"method": levels["method"][position]}
-    design = Design(title, by, [], [], levels, level, null_value, compared, mcse)
-    manifest = base_manifest(design, summary, estimates.counts.tolist())
-    manifest["notes"] += estimates.notes()
-    frames = {"summary": as_frame(summary.columns()), "replications": estimates.frame()}
-    results = Results(manifest | {"failures": estimates.failures(), "warnings": []}, None, frames)
-    if out is not None:
-        with atomic(Path(out)) as temporary:
-            _WRITERS[Path(out).suffix.lower()](summary, temporary)
-    if report is not None:
+        frame = select_columns(table, numbers=request.numbers, text=request.labels)
+    summary, results = _measure(frame, request, measures)
+    if request.out:
+        with atomic(request.out) as temporary:
+            _WRITERS[request.out.suffix.lower()](summary, temporary)
+    if request.report:
         from mcstudy.report import write_report
 
-        write_report(results, report)
+        write_report(results, request.report)
     return results
 
 
-def _check(
-    given: dict[str, Any],
-    labels: list[str],
-    by: list[str],
-    level: float,
-    null_value: float,
-    mcse: str,
-    out: str | Path | None,
-) -> None:
-    taken = TABLE_COLUMNS | SUMMARY_COLUMNS | ESTIMATE_OUTPUTS - {"truth"}
-    constants = [value for value in (*given.values(), null_value) if not isinstance(value, str)]
-    mistakes = {
-        f"The level is between 0 and 1, as 0.95, not {level}.": not 0 < level < 1,
-        f"mcse is distribution-free or normal, not '{mcse}'.": mcse
-        not in ("distribution-free", "normal"),
-        "df belongs to se, which is not given.": "df" in given and "se" not in given,
-        "truth, df and null_value must be numbers, not NaN.": any(map(math.isnan, constants)),
-        "method, replication and by each need a column of their own.": len(set(labels))
-        < len(labels),
-        f"The summary is written as .csv or .parquet, not as '{out}'.": (
-            out is not None and Path(out).suffix.lower() not in _WRITERS
-        ),
-        **{
-            f"'{name}' names a column of the results. Rename it to use it in by.": name in taken
-            for name in by
-        },
-    }
-    if found := [text for text, is_made in mistakes.items() if is_made]:
-        raise InputError("\n".join(found))
-    if out is not None:
-        check_replaceable(Path(out))
+def _measure(
+    frame: pd.DataFrame, request: Request, measures: Sequence[Measure]
+) -> tuple[Summary, Results]:
+    estimates = Estimates(frame, request.roles, request.method, request.replication, request.by)
+    reference = None if request.reference is None else estimates.position_of(request.reference)
+    settings = Settings(request.level, request.null_value, request.mcse == "normal")
+    summary = Summary(estimates.cells, estimates.panels(reference), measures, settings)
+    summary.require(measures, list(request.roles))
+    design = Design(
+        title=request.file.name if request.file else "Simulation results",
+        parameters=request.by,
+        options=[],
+        axes=[],
+        levels=estimates.levels(),
+        level=request.level,
+        null_value=request.null_value,
+        reference=None if reference is None else {"method": estimates.names[reference]},
+        mcse=request.mcse,
+    )
+    manifest = base_manifest(design, summary, estimates.counts.tolist())
+    manifest["notes"] += estimates.notes()
+    manifest |= {"failures": estimates.failures(), "warnings": [], "command": request.command}
+    if not isinstance(truth := request.roles.get("truth"), str | None):
+        manifest["truth"] = {"truth": [float(truth)]}
+    frames = {"summary": as_frame(summary.columns()), "replications": estimates.frame()}
+    return summary, Results(manifest, None, frames)
+
+
+def _path(given: str | Path | None) -> Path | None:
+    return None if given is None else Path(given).expanduser()

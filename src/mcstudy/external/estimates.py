@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mcstudy.errors import InputError, counted, suggest
+from mcstudy.external.labels import Labels, plain, ranks
 from mcstudy.measures.panel import Member, Panel, scenarios_per_panel
 from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
-from mcstudy.study.arguments import to_plain
 
 MAX_METHODS = 1_000
 # Places for every method in every replication, which methods without common replications waste.
@@ -40,28 +40,31 @@ class Estimates:
             else np.broadcast_to(float(given), len(frame))
             for role, given in roles.items()
         }
+        self._gaps = {role: np.flatnonzero(np.isnan(v)) for role, v in self.values.items()}
         for name in filter(None, (method, replication)):
             if gaps := int(frame[name].isna().sum()):
                 raise InputError(f"The column '{name}' is empty in {counted(gaps, 'row')}.")
-        self._method: np.ndarray
-        self._method, self.methods = (
-            _coded(frame[method])
-            if method
-            else (np.zeros(len(frame), np.intp), [roles["estimate"]])
+        self._methods = (
+            Labels(frame[method]) if method else Labels.one(roles["estimate"], len(frame))
         )
+        self._method, self.methods = self._methods.codes, self._methods.levels
         self._scenario = np.zeros(len(frame), np.intp)
         self._levels = {}
         for name in by:
-            codes, self._levels[name] = _coded(frame[name])
-            self._scenario = _ranks(self._scenario * len(self._levels[name]) + codes)[0]
+            labels = Labels(frame[name])
+            self._levels[name] = labels.as_shown()
+            is_first = name == by[0]
+            keys = labels.codes if is_first else self._scenario * len(labels.levels) + labels.codes
+            self._scenario = keys if is_first else ranks(keys)[0]
         self._arrange()
         self._refuse_impossible_values()
         # Any row of a scenario holds its levels.
         rows = np.empty(len(self.counts), np.intp)
         rows[self._scenario] = np.arange(len(frame))
-        shown = zip(*(_plain(frame[name].iloc[rows]) for name in by), strict=True) if by else [()]
+        shown = zip(*(plain(frame[name].iloc[rows]) for name in by), strict=True) if by else [()]
         scenarios = [dict(zip(by, row, strict=True)) for row in shown]
         self.cells = Cells.of(by, scenarios, [], [{"method": name} for name in self.methods])
+        self.names = self.cells.by_variant["method"].shown
 
     def position_of(self, method: Any) -> int:
         names = list(map(str, self.methods))
@@ -72,7 +75,7 @@ class Estimates:
         return names.index(str(method))
 
     def levels(self) -> dict[str, list[Any]]:
-        return self._levels | {"method": self.cells.by_variant["method"].shown}
+        return self._levels | {"method": self._methods.as_shown()}
 
     def panels(self, reference: int | None) -> Iterator[tuple[Sequence[int], Panel]]:
         members = self._members()
@@ -81,20 +84,18 @@ class Estimates:
             for at in range(0, len(alike), step):
                 some = alike[at : at + step]
                 read, failures = partial(self._read, members, some), partial(self._failed, some)
-                yield (
-                    some.tolist(),
-                    Panel(members, len(some), count, read, failures, lambda _: None, reference),
-                )
+                panel = Panel(members, len(some), count, read, failures, self._truth, reference)
+                yield some.tolist(), panel
 
     def frame(self) -> pd.DataFrame:
         """As replications.parquet has it. Replications are numbered from 0 in each scenario."""
-        names = pd.Categorical.from_codes(self._method, self.levels()["method"])
+        names = pd.Categorical.from_codes(self._method, self.names)
         numbered = {"method": names, "replication": self._slot - self._starts[self._scenario]}
         labels = {name: self._frame[name] for name in self._by}
         return pd.DataFrame(labels | numbered | self.values, copy=False)
 
     def failures(self) -> list[dict[str, Any]]:
-        rows = np.flatnonzero(np.isnan(self.values["estimate"]))
+        rows = self._gaps["estimate"]
         found = np.unique(self._method[rows], return_index=True, return_counts=True)
         return [
             {
@@ -108,17 +109,17 @@ class Estimates:
 
     def notes(self) -> list[str]:
         return [
-            f"'{self._roles[role]}' is missing in {counted(gaps, 'row')} of {len(values):,}. "
-            "Each measure uses the rows that have its own inputs."
-            for role, values in self.values.items()
-            if (gaps := int(np.isnan(values).sum()))
+            f"'{self._roles[role]}' is missing in {counted(len(gaps), 'row')} of "
+            f"{len(self._frame):,}. Each measure uses the rows that have its own inputs."
+            for role, gaps in self._gaps.items()
+            if len(gaps)
         ]
 
     def _arrange(self) -> None:
         """A slot is one replication of one scenario. `_row` finds a method's row in each slot."""
         scenario, size = self._scenario, len(self._frame)
         if self._replication:
-            number = _coded(self._frame[self._replication])[0]
+            number = Labels(self._frame[self._replication]).codes
         else:
             number = (
                 pd.Series(scenario)
@@ -127,7 +128,7 @@ class Estimates:
                 .to_numpy()
             )
         width = int(number.max()) + 1
-        self._slot, slots = _ranks(scenario * width + number)
+        self._slot, slots = ranks(scenario * width + number)
         self.counts = np.bincount(slots // width)
         self._starts = self.counts.cumsum() - self.counts
         if len(self.methods) > MAX_METHODS or len(self.methods) * len(slots) > max(
@@ -159,23 +160,32 @@ class Estimates:
         size = len(self.methods)
         rows = np.bincount(self._method, minlength=size)
         gaps = {
-            role: np.bincount(self._method[np.isnan(values)], minlength=size)
-            for role, values in self.values.items()
+            role: np.bincount(self._method[self._gaps[role]], minlength=size)
+            for role in self.values
+            if role != "truth" or self._truth(0) is None
         }
         # Without replication numbers, it is unknown which cases are complete.
         is_lacking = (rows - gaps["estimate"] < self._row.shape[1]) & bool(self._replication)
-        return [
-            Member(
-                tuple(role for role in gaps if gaps[role][at] < rows[at]),
-                None,
-                (),
-                bool(is_lacking[at]),
-            )
+        # A limit that is always missing must not make the other one look one-sided.
+        kept = [
+            [role for role in gaps if gaps[role][at] < rows[at] or role == "truth"]
             for at in range(size)
         ]
+        for roles in kept:
+            if {"lower", "upper"} & {*roles}:
+                roles += [role for role in ("lower", "upper") if role in gaps.keys() - roles]
+        return [Member(tuple(kept[at]), None, (), bool(is_lacking[at])) for at in range(size)]
+
+    def _truth(self, member: int) -> np.ndarray | None:
+        """Where it is one number for the whole table."""
+        truth = self._roles.get("truth")
+        return None if isinstance(truth, str | None) else np.full((1, 1, 1), float(truth))
 
     def _rows(self, scenarios: np.ndarray, member: int, start: int, stop: int) -> np.ndarray:
-        return self._row[member][self._starts[scenarios, None, None] + np.arange(start, stop)]
+        first = self._starts[scenarios]
+        if len(first) == 1:
+            return self._row[member][None, None, first[0] + start : first[0] + stop]
+        return self._row[member][first[:, None, None] + np.arange(start, stop)]
 
     def _read(
         self, members: list[Member], scenarios: np.ndarray, member: int, start: int, stop: int
@@ -192,11 +202,11 @@ class Estimates:
         return np.where(rows < 0, np.nan, np.isnan(self.values["estimate"][rows]))
 
     def _levels_of(self, row: int) -> dict[str, Any]:
-        return {name: _plain(self._frame[name].iloc[[row]])[0] for name in self._by}
+        return {name: plain(self._frame[name].iloc[[row]])[0] for name in self._by}
 
     def _number_of(self, row: int) -> Any:
         return (
-            to_plain(self._frame[self._replication].iloc[row])
+            plain(self._frame[self._replication].iloc[[row]])[0]
             if self._replication
             else int(self._slot[row] - self._starts[self._scenario[row]])
         )
@@ -207,19 +217,3 @@ class Estimates:
             f"Replication {self._number_of(row)}" if self._replication else f"Data row {row + 1}"
         )
         return f"{where} of {cell}"
-
-
-def _coded(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Sorted, so that the order of the rows changes nothing."""
-    codes, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)
-    return codes, _plain(pd.Series(distinct))
-
-
-def _plain(column: pd.Series) -> list[Any]:
-    values = column.astype(object).where(column.notna(), None).tolist()
-    return [v if isinstance(v, bool | int | float | str | None) else str(v) for v in values]
-
-
-def _ranks(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each key's place among the distinct keys, and those."""
-    return pd.factorize(keys, sort=True)

@@ -1,7 +1,8 @@
 """The figures of a study that asks for none."""
 
 from mcstudy.config.figure_spec import FigureSpec
-from mcstudy.results.selection import COMPLETE_CASE, Quantity, Selector, groups
+from mcstudy.measures.definition import COMPLETE_CASE
+from mcstudy.results.selection import Quantity, Selector, groups
 
 # For each question about an estimator (is it centred, precise, honest?), the best answer first.
 _QUESTIONS = (("bias", "mean"), ("empirical_se",), ("coverage", "rejection"))

@@ -1,14 +1,14 @@
-"""The measures that a config declares, as NAME: {KIND: OUTPUT}."""
+"""The measures that users add: in a config, as NAME: {KIND: OUTPUT}, or from Python."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mcstudy.config.problems import Problems
-from mcstudy.errors import suggest
-from mcstudy.measures.definition import Measure
+from mcstudy.errors import InputError, suggest
+from mcstudy.measures.definition import COMPLETE_CASE, Measure
 from mcstudy.measures.standard import (
     FAILURE_RATE,
     STANDARD,
@@ -76,11 +76,26 @@ KINDS: dict[str, tuple[str, Callable[..., Measure]]] = {
 }
 
 
+def distinct_measures(measures: Sequence[Any]) -> list[Measure]:
+    """Each of the added measures once. Two of one name would be mixed up in the summary."""
+    named: dict[str, Measure] = {}
+    for measure in measures:
+        if not isinstance(measure, Measure):
+            raise InputError(f"`measures` is a list of mcstudy.Measure, but holds {measure!r:.80}.")
+        if _is_reserved(measure.name) or named.setdefault(measure.name, measure) != measure:
+            raise InputError(f"There is already a measure '{measure.name}'. Choose another name.")
+    return list(named.values())
+
+
+def _is_reserved(name: str) -> bool:
+    return name in AUTOMATIC or name.endswith(COMPLETE_CASE)
+
+
 def declared_measures(specs: Mapping[str, dict[str, Any]], problems: Problems) -> list[Measure]:
     measures = []
     for name, spec in specs.items():
         key = ("measures", name)
-        if name in AUTOMATIC:
+        if _is_reserved(name):
             problems.add(key, "An automatic measure has this name. Choose another.")
         elif len(spec) != 1:
             problems.add(key, f"Give one kind of measure, from: {', '.join(KINDS)}.")

@@ -4,6 +4,11 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from mcstudy.errors import InputError
+
+# Ends the name of a measure on the replications in which all methods succeeded.
+COMPLETE_CASE = "_complete_case"
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -33,3 +38,12 @@ class Measure:
     # The formula of Morris, White and Crowther (2019), where it assumes normal estimates. It gets
     # the value, the terms' means and covariance matrix, and the count.
     normal_mcse: Callable[..., Any] | None = None
+
+    def __post_init__(self) -> None:
+        is_value_callable = self.value is None or callable(self.value)
+        if not (isinstance(self.name, str) and callable(self.terms) and is_value_callable):
+            raise InputError('Write a measure as Measure("name", lambda rows: rows.error**2).')
+        if self.quantile is not None and (self.value or not 0 < self.quantile < 1):
+            raise InputError(
+                f"The measure '{self.name}' needs a quantile between 0 and 1, and no `value`."
+            )

@@ -1,19 +1,21 @@
 """Applying measures to a panel."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mcstudy.measures.definition import Measure
+from mcstudy.errors import InputError, RunError
+from mcstudy.measures.definition import COMPLETE_CASE, Measure
 from mcstudy.measures.moments import Moments
-from mcstudy.measures.panel import Panel, Settings
+from mcstudy.measures.panel import Panel, Settings, chunk_length
 from mcstudy.measures.quantiles import quantile
 from mcstudy.measures.rows import Series, Unavailable
 from mcstudy.measures.standard import FAILURE_RATE, STANDARD, mean_of
+from mcstudy.study.definition import users_code
 
-COMPLETE_CASE = "_complete_case"
 # Their means say nothing that the measures do not.
 _NOT_AVERAGED = {"se", "df", "lower", "upper", "p_value", "truth"}
 
@@ -29,10 +31,21 @@ class Measured(NamedTuple):
     is_dominated: np.ndarray
 
 
-def measure_panel(panel: Panel, extra: Sequence[Measure], settings: Settings) -> list[Measured]:
-    found: list[Measured] = []
+class Lacking(NamedTuple):
+    """A measure that a member cannot give, and the name of what it lacks."""
+
+    measure: Measure
+    name: str
+
+
+def measure_panel(
+    panel: Panel, extra: Sequence[Measure], settings: Settings
+) -> list[Measured | Lacking]:
+    # Once it has freed a block this large, glibc keeps the chunks' memory, which halves the time.
+    np.empty(1 << 24, np.uint8)
+    found: list[Measured | Lacking] = []
     with np.errstate(all="ignore"):
-        differs = _fail_differently(panel, settings)
+        differs = _fail_differently(panel)
         for at, member in enumerate(panel.members):
             means = [mean_of(name) for name in member.outputs if name not in _NOT_AVERAGED]
             measures = [*STANDARD, *means, *extra]
@@ -42,49 +55,69 @@ def measure_panel(panel: Panel, extra: Sequence[Measure], settings: Settings) ->
                 found += [
                     measured._replace(replications=measured.replications * differs[:, None])
                     for measured in _measure(complete, list(map(_on_complete_cases, measures)))
+                    if isinstance(measured, Measured)
                 ]
     return found
 
 
-def _measure(series: Series, measures: list[Measure]) -> Iterator[Measured]:
-    moments = {at: Moments() for at, measure in enumerate(measures) if measure.quantile is None}
+def _measure(series: Series, measures: list[Measure]) -> Iterator[Measured | Lacking]:
+    # Measures with the same terms, as MSE and RMSE, share their moments.
+    active = {id(m.terms): (m, Moments()) for m in measures if m.quantile is None}
+    lacking: dict[int, str] = {}
     for rows in series.chunks():
-        for at in list(moments):
-            try:
-                moments[at].add(*rows.evaluate(measures[at].terms))
-            except Unavailable:
-                del moments[at]
-    for at, measure in enumerate(measures):
-        if at in moments:
-            value, mcse = moments[at].estimate(measure, series.settings.assume_normal)
-            count, is_dominated = moments[at].count, moments[at].is_dominated()
-            yield Measured(series.member, measure, value, mcse, count, is_dominated)
-        elif measure.quantile is not None:
-            yield from _quantile(series, measure, measure.quantile)
+        for key, (measure, moments) in list(active.items()):
+            with _blamed_on(measure, lacking):
+                moments.add(*rows.evaluate(measure.terms))
+            if key in lacking:
+                del active[key]
+    for measure in measures:
+        with _blamed_on(measure, lacking):
+            if measure.quantile is not None:
+                results = _quantile(series, measure, measure.quantile)
+            elif id(measure.terms) in active:
+                moments = active[id(measure.terms)][1]
+                value, mcse = moments.estimate(measure, series.settings.assume_normal)
+                results = value, mcse, moments.count, moments.is_dominated()
+        name = lacking.get(id(measure.terms))
+        yield Measured(series.member, measure, *results) if name is None else Lacking(measure, name)
 
 
-def _quantile(series: Series, measure: Measure, probability: float) -> Iterator[Measured]:
+@contextmanager
+def _blamed_on(measure: Measure, lacking: dict[int, str]) -> Iterator[None]:
+    try:
+        yield
+    except Unavailable as error:
+        lacking[id(measure.terms)] = str(error.args[0])
+    except (OSError, InputError, RunError):  # the store's faults
+        raise
+    except Exception:
+        with users_code(f"The measure '{measure.name}'"):
+            raise
+
+
+def _quantile(
+    series: Series, measure: Measure, probability: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     def passes() -> Iterator[np.ndarray]:
         for rows in series.chunks():
-            (term,), valid = rows.evaluate(measure.terms)
-            yield (term if valid is None else np.where(valid, term, np.nan)).reshape(
-                -1, term.shape[-1]
+            (term, *others), valid = rows.evaluate(measure.terms)
+            if others:
+                raise ValueError("A quantile is of a single term.")
+            kept = (
+                term.astype(float, copy=False) if valid is None else np.where(valid, term, np.nan)
             )
+            yield kept.reshape(-1, term.shape[-1])
 
-    try:
-        value, mcse, count = (
-            a.reshape(series.panel.scenarios, -1) for a in quantile(passes, probability)
-        )
-    except Unavailable:
-        return
-    yield Measured(series.member, measure, value, mcse, count, np.zeros(count.shape, bool))
+    found = quantile(passes, probability)
+    value, mcse, count = (array.reshape(series.panel.scenarios, -1) for array in found)
+    return value, mcse, count, np.zeros(count.shape, bool)
 
 
-def _fail_differently(panel: Panel, settings: Settings) -> np.ndarray:
+def _fail_differently(panel: Panel) -> np.ndarray:
     """For each scenario, whether the methods fail on different replications."""
     differs = np.zeros(panel.scenarios, bool)
     if len(panel.members) > 1 and any(member.has_failures for member in panel.members):
-        step = Series(panel, 0, settings).step
+        step = chunk_length(panel.members[0])
         for start in range(0, panel.replications, step):
             stop = min(start + step, panel.replications)
             first = panel.failures(0, start, stop) != 0

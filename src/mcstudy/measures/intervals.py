@@ -27,7 +27,8 @@ def _critical_value(df: Column, probability: float) -> float | np.ndarray:
     from scipy.special import stdtrit
 
     # The quantile function is slow, and few values of df are usual.
-    if df.size and df.min() == df.max():
-        return stdtrit(df.flat[0], probability)
+    first = df[..., :1]
+    if ((df == first) | (df != df)).all():
+        return np.where(df == df, stdtrit(first, probability), np.nan)
     distinct, position = np.unique(df, return_inverse=True)
     return stdtrit(distinct, probability)[position].reshape(df.shape)

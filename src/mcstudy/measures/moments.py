@@ -1,7 +1,8 @@
 """Means and covariances gathered chunk by chunk, and the delta method."""
 
 import inspect
-from functools import cache
+from functools import lru_cache
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -17,23 +18,16 @@ class Moments:
         self.count: Any = 0
         self._means: Any = 0.0
         self._products: Any = 0.0
-        self._largest: Any = -np.inf
-        self._smallest: Any = np.inf
+        self._peak: Any = 0.0
 
     def add(self, terms: list[np.ndarray], valid: np.ndarray | None) -> None:
-        count = np.full(terms[0].shape[:-1], terms[0].shape[-1]) if valid is None else valid.sum(-1)
-        if valid is not None:
-            terms = [np.where(valid, term, 0.0) for term in terms]
-        means = np.array([term.sum(-1) for term in terms]) / np.maximum(count, 1)
-        centred = [term - mean[..., None] for term, mean in zip(terms, means, strict=True)]
-        if valid is not None:
-            centred = [np.where(valid, term, 0.0) for term in centred]
-        products = np.empty((len(terms), *means.shape))
-        for i, j in zip(*np.triu_indices(len(terms)), strict=True):
-            products[i, j] = products[j, i] = np.einsum("...r,...r->...", centred[i], centred[j])
-        if len(terms) == 1:
-            self._largest = np.maximum(self._largest, terms[0].max(-1))
-            self._smallest = np.minimum(self._smallest, terms[0].min(-1))
+        count = np.full(terms[0].shape[:-1], terms[0].shape[-1]) if valid is None else _tally(valid)
+        if len(terms) == 1 and terms[0].dtype == bool:
+            hits = _tally(terms[0] if valid is None else terms[0] & valid)
+            means = hits[None] / np.maximum(count, 1)
+            products = (hits * (1 - means))[None]
+        else:
+            means, products = self._of_numbers(terms, valid, count)
         # The pairwise update of Chan, Golub and LeVeque.
         weight = count / np.maximum(self.count + count, 1)
         shift = means - self._means
@@ -42,8 +36,14 @@ class Moments:
         self._means = np.where(is_finite, self._means + shift * weight, self._means + means)
         self.count = self.count + count
 
+    def first_mean(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first term's mean, and its standard error."""
+        return self._means[0], np.sqrt(self._products[0, 0] / (self.count - 1) / self.count)
+
     def estimate(self, measure: Measure, assume_normal: bool) -> tuple[np.ndarray, np.ndarray]:
         n, means = self.count, self._means
+        if measure.value is None and len(means) > 1:
+            raise ValueError("With several terms, give `value`: a function of their means.")
         covariance = self._products / (n if measure.is_share else n - 1)
         value = _apply(measure, means, n)
         if assume_normal and measure.normal_mcse:
@@ -59,10 +59,33 @@ class Moments:
         return value, np.sqrt(np.where(total < 1e-11 * np.trace(parts), 0.0, total) / n)
 
     def is_dominated(self) -> np.ndarray:
-        """Where a single term is never negative and one replication carries most of its sum."""
-        carries_most = self._largest > 0.5 * self._means[0] * self.count
-        is_count = self._largest == 1
-        return carries_most & ~is_count & (self._smallest >= 0) & (self.count >= _DOMINANCE_FROM)
+        """Where one replication carries most of a single term's sum, and of its sum of squares."""
+        total = self._means[0] * self.count
+        squares = self._products[0, 0] + total * self._means[0]
+        carries_most = (2 * self._peak > abs(total)) & (2 * self._peak**2 > squares)
+        is_count = self._peak == 1
+        return carries_most & ~is_count & (self.count >= _DOMINANCE_FROM)
+
+    def _of_numbers(
+        self, terms: list[np.ndarray], valid: np.ndarray | None, count: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if valid is not None:
+            terms = [np.where(valid, term, 0.0) for term in terms]
+        if len(terms) == 1:
+            self._peak = np.maximum(self._peak, np.maximum(terms[0].max(-1), -terms[0].min(-1)))
+        means = np.array([term.sum(-1) for term in terms]) / np.maximum(count, 1)
+        centred = [term - mean[..., None] for term, mean in zip(terms, means, strict=True)]
+        for term in centred if valid is not None else ():
+            term *= valid
+        products = np.empty((len(terms), *means.shape))
+        for i, j in combinations_with_replacement(range(len(terms)), 2):
+            # Not BLAS, whose sums change with the number of threads.
+            products[i, j] = products[j, i] = np.einsum("...r,...r->...", centred[i], centred[j])
+        return means, products
+
+
+def _tally(flags: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(np.packbits(flags, -1)).sum(-1, np.int64)
 
 
 def _slope(measure: Measure, means: np.ndarray, n: Any, term: int, variance: Any) -> np.ndarray:
@@ -75,9 +98,13 @@ def _slope(measure: Measure, means: np.ndarray, n: Any, term: int, variance: Any
 def _apply(measure: Measure, means: np.ndarray, n: Any) -> np.ndarray:
     if measure.value is None:
         return means[0]
-    return measure.value(*means, n=n) if _takes_count(measure.value) else measure.value(*means)
+    count = {"n": n} if "n" in _parameters(measure.value)[len(means) :] else {}
+    value = np.asarray(measure.value(*means, **count), float)
+    if value.shape != n.shape:
+        raise ValueError("`value` gets an array of means for each term, and must give one array.")
+    return value
 
 
-@cache
-def _takes_count(function: Any) -> bool:
-    return inspect.isfunction(function) and "n" in inspect.signature(function).parameters
+@lru_cache
+def _parameters(function: Any) -> list[str]:
+    return list(inspect.signature(function).parameters) if inspect.isfunction(function) else []

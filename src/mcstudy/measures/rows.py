@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from mcstudy.measures.intervals import interval
+from mcstudy.measures.moments import Moments
 from mcstudy.measures.panel import Panel, Settings, chunk_length
+
+# Columns that are derived. No output can hide them, not even one named "error".
+ERROR, RELATIVE_ERROR = "estimate − truth", "(estimate − truth) / truth"
 
 
 class Unavailable(LookupError):
-    """A method lacks something that a measure reads."""
+    """A method lacks something that a measure reads. The argument is its name."""
 
 
 class Series:
@@ -25,18 +29,15 @@ class Series:
         self.outputs, self.axis, self.labels, _ = panel.members[member]
         self.truth = panel.truth(member)
         self.step = chunk_length(panel.members[member])
-        self._means: dict[Any, tuple[np.ndarray, np.ndarray]] = {}
-        self._only_chunk: Rows | None = None
+        self._first = Rows(self, 0, min(self.step, panel.replications))
+        self._centres: dict[str, np.ndarray] = {}
+        self._moments: dict[tuple[str, ...], Moments] = {}
 
     def chunks(self) -> Iterator["Rows"]:
+        yield self._first
         total = self.panel.replications
-        if total <= self.step:
-            self._only_chunk = self._only_chunk or Rows(self, 0, total)
-            yield self._only_chunk
-        else:
-            yield from (
-                Rows(self, at, min(at + self.step, total)) for at in range(0, total, self.step)
-            )
+        for start in range(self.step, total, self.step):
+            yield Rows(self, start, min(start + self.step, total))
 
     @cached_property
     def reference(self) -> "Series":
@@ -49,21 +50,28 @@ class Series:
             else Series(self.panel, position, self.settings, self.complete_case)
         )
 
-    def mean_and_count(self, term: Callable[["Rows"], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """A pass of its own over all chunks, made once for each term."""
-        key = term.__code__, *(cell.cell_contents for cell in term.__closure__ or ())
-        if key not in self._means:
-            total: Any = 0.0
-            count: Any = 0
+    def centre(self, name: str) -> np.ndarray:
+        """A median of each cell's first values. A mean would follow a single wild estimate."""
+        if name not in self._centres:
+            centre: Any = np.nan
             for rows in self.chunks():
-                (values,), valid = rows.evaluate(term)
-                total = total + (values if valid is None else np.where(valid, values, 0)).sum(-1)
-                count = count + (values.shape[-1] if valid is None else valid.sum(-1))
-            self._means[key] = (
-                (total / count)[..., None],
-                np.broadcast_to(count, total.shape)[..., None],
-            )
-        return self._means[key]
+                ordered = np.sort(rows[name])
+                middle = (ordered == ordered).sum(-1, keepdims=True) // 2
+                centre = np.where(np.isnan(centre), np.take_along_axis(ordered, middle, -1), centre)
+                if not np.isnan(centre).any():
+                    break
+            self._centres[name] = np.where(np.isfinite(centre), centre, 0.0)
+        return self._centres[name]
+
+    def moments(self, names: tuple[str, ...]) -> Moments:
+        """Of the first column, where all of them are there. It takes a pass of its own."""
+        if names not in self._moments:
+            moments = Moments()
+            for rows in self.chunks():
+                terms, valid = rows.evaluate(lambda rows: [rows[name] for name in names])
+                moments.add(terms[:1], valid)
+            self._moments[names] = moments
+        return self._moments[names]
 
 
 class Rows:
@@ -73,7 +81,7 @@ class Rows:
         self, series: Series, start: int, stop: int, paired_with: "Rows | None" = None
     ) -> None:
         self._series, self._start, self._stop = series, start, stop
-        self._paired_with = paired_with
+        self._size, self._paired_with = stop - start, paired_with
         self._columns: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
         self._gaps: list[np.ndarray] = []
         self.level, self.null_value, _ = series.settings
@@ -88,17 +96,18 @@ class Rows:
             gaps = self._gaps + ([self._others_failed] if self._series.complete_case else [])
         finally:
             self._gaps = outer
-        found = [
-            np.asarray(term, float)
-            for term in (result if isinstance(result, list | tuple) else [result])
-        ]
-        shape = np.broadcast_shapes(
-            (self._series.panel.scenarios, 1, self._stop - self._start), *(t.shape for t in found)
-        )
+        found = [np.asarray(t) for t in (result if isinstance(result, list | tuple) else [result])]
+        if not found or any(term.ndim != 3 or term.dtype.kind not in "biuf" for term in found):
+            raise ValueError(
+                "`terms` must give a number for each replication, as `rows.error**2` does. "
+                "mcstudy takes the means."
+            )
+        found = [term if term.dtype == bool else term.astype(float, copy=False) for term in found]
+        shape = self._series.panel.scenarios, max(a.shape[1] for a in found + gaps), self._size
         valid = np.ones(shape, bool) if gaps else None
         for gap in {id(gap): gap for gap in gaps}.values():
             valid &= ~gap
-        return [np.broadcast_to(term, shape) for term in found], valid
+        return [t if t.shape == shape else np.broadcast_to(t, shape) for t in found], valid
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._columns:
@@ -113,22 +122,25 @@ class Rows:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self[name]
+        return self[ERROR if name == "error" else name]
 
     def __contains__(self, name: str) -> bool:
-        return name in self._series.outputs or (name == "truth" and self._series.truth is not None)
+        """Whether the method returns this output."""
+        return name in self._series.outputs
 
     @cached_property
     def reference(self) -> "Rows":
         """The reference method on the same replications."""
         return Rows(self._series.reference, self._start, self._stop, paired_with=self)
 
-    def mean(self, term: Callable[["Rows"], np.ndarray]) -> np.ndarray:
-        """The mean of a term over all replications, for centring."""
-        return self._aligned(self._series.mean_and_count(term)[0])
+    def centred(self, name: str) -> np.ndarray:
+        """A column less a typical value, so that a large mean costs its variance no digits."""
+        return self[name] - self._aligned(self._series.centre(name))
 
-    def count(self, term: Callable[["Rows"], np.ndarray]) -> np.ndarray:
-        return self._aligned(self._series.mean_and_count(term)[1])
+    def mean_and_mcse(self, name: str, *needed: str) -> tuple[np.ndarray, np.ndarray]:
+        """Of a column over all chunks, in the replications that also have the `needed` ones."""
+        mean, mcse = self._series.moments((name, *needed)).first_mean()
+        return self._aligned(mean[..., None]), self._aligned(mcse[..., None])
 
     def _derive(self, name: str) -> np.ndarray:
         series = self._series
@@ -141,10 +153,13 @@ class Rows:
             return self._limits[name == "upper"]
         if (output := self._output(name)) is not None:
             return output
-        if name == "error":
+        if name in (ERROR, "error"):
             return self["estimate"] - self["truth"]
-        if name == "nonzero_truth":
-            return np.where(self["truth"] == 0, np.nan, self["truth"])
+        if name == RELATIVE_ERROR:
+            truth = self["truth"]
+            if "truth" not in self and not truth.any():
+                raise Unavailable("truth other than 0")
+            return self[ERROR] / np.where(truth == 0, np.nan, truth)
         raise Unavailable(name)
 
     @cached_property

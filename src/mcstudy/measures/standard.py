@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from mcstudy.measures.definition import Measure
-from mcstudy.measures.rows import Rows
+from mcstudy.measures.rows import ERROR, RELATIVE_ERROR, Rows
 
 
 def spread(rows: Rows, name: str) -> list[np.ndarray]:
-    """Terms for a variance. They are centred, so that a large mean costs no digits."""
-    centred = rows[name] - rows.mean(lambda r: r[name])
+    """Terms for a variance."""
+    centred = rows.centred(name)
     return [centred, centred**2]
 
 
@@ -23,7 +23,12 @@ def variance_ratio(first: Any, second: Any, ref_first: Any, ref_second: Any, n: 
 
 
 def _errors(rows: Rows) -> list[np.ndarray]:
-    return spread(rows, "error" if "truth" in rows else "estimate")
+    """A truth that is the same in every replication makes no difference to their spread."""
+    return spread(rows, ERROR if "truth" in rows else "estimate")
+
+
+def _squared_error(rows: Rows) -> np.ndarray:
+    return rows.error**2
 
 
 def _covers(rows: Rows, shift: Any = 0.0) -> np.ndarray:
@@ -33,10 +38,10 @@ def _covers(rows: Rows, shift: Any = 0.0) -> np.ndarray:
 
 def _covers_but_for_bias(rows: Rows) -> list[np.ndarray]:
     """The bias is itself estimated, so its error counts, by the slope of coverage in the shift."""
-    bias, square = rows.mean(lambda r: (_covers(r), r.error)[1]), rows.mean(lambda r: _errors(r)[1])
-    reach = 2 * np.sqrt(square / rows.count(lambda r: r.error)) + 1e-300
+    bias, mcse = rows.mean_and_mcse(ERROR, "lower", "upper")
+    reach = 2 * np.where(mcse > 0, mcse, np.inf)
     slope = np.subtract(_covers(rows, bias + reach), _covers(rows, bias - reach), dtype=float)
-    return [_covers(rows, bias), (rows.error - bias) / reach, slope / 2]
+    return [_covers(rows, bias), (rows.error - bias) / (2 * reach), slope]
 
 
 def _rejects(rows: Rows) -> np.ndarray:
@@ -83,7 +88,7 @@ STANDARD = [
     ),
     Measure(
         "relative_bias",
-        lambda rows: rows.error / rows.nonzero_truth,
+        lambda rows: rows[RELATIVE_ERROR],
         label="Relative bias",
         description="The mean error as a share of the truth.",
         ideal=0,
@@ -104,10 +109,10 @@ STANDARD = [
         description="The standard deviation of the errors.",
         normal_mcse=lambda value, means, covariance, n: value / np.sqrt(2 * (n - 1)),
     ),
-    Measure("mse", lambda rows: rows.error**2, label="MSE", description="The mean squared error."),
+    Measure("mse", _squared_error, label="MSE", description="The mean squared error."),
     Measure(
         "rmse",
-        lambda rows: rows.error**2,
+        _squared_error,
         np.sqrt,
         label="RMSE",
         description="The root of the mean squared error.",
@@ -185,7 +190,7 @@ STANDARD = [
     ),
     Measure(
         "mse_difference",
-        _difference(lambda rows: rows.error**2),
+        _difference(_squared_error),
         label="Difference in MSE",
         description="MSE minus the reference method's, paired by replication.",
         ideal=0,

@@ -8,7 +8,8 @@ import pandas as pd
 
 from mcstudy.errors import counted
 from mcstudy.figures.defaults import headline
-from mcstudy.results.selection import COMPLETE_CASE, PARTIAL, Selector, groups, level_texts
+from mcstudy.measures.definition import COMPLETE_CASE
+from mcstudy.results.selection import PARTIAL, Selector, groups, level_texts
 from mcstudy.tables.contents import theory_gaps
 
 _MOST_LISTED = 12

@@ -9,12 +9,13 @@ import yaml
 from mcstudy.errors import InputError, RunError
 from mcstudy.figures.defaults import headline
 from mcstudy.files import check_replaceable
+from mcstudy.measures.definition import COMPLETE_CASE
 from mcstudy.report import prose
 from mcstudy.report.exhibits import Analysis, Exhibits
 from mcstudy.report.names import FileNames
 from mcstudy.report.pages import write_page
 from mcstudy.report.table_files import write_table
-from mcstudy.results.selection import COMPLETE_CASE, Selector
+from mcstudy.results.selection import Selector
 from mcstudy.results.view import Results
 from mcstudy.tables.contents import Table, against_theory, comparison
 

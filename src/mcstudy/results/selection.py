@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from mcstudy.errors import InputError, suggest
+from mcstudy.measures.definition import COMPLETE_CASE
 from mcstudy.results.view import Results
 
 # The code of an option or axis that a method doesn't have.
 ABSENT = -1
-COMPLETE_CASE = "_complete_case"
 PARTIAL = "Partial results: some replications are missing."
 
 

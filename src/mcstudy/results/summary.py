@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from mcstudy.errors import InputError, counted, suggest
 from mcstudy.files import spreadsheet_text
+from mcstudy.measures.declared import distinct_measures
 from mcstudy.measures.definition import Measure
-from mcstudy.measures.evaluation import measure_panel
+from mcstudy.measures.evaluation import Lacking, measure_panel
 from mcstudy.measures.panel import Panel, Settings
 from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
@@ -18,6 +19,11 @@ from mcstudy.results.columns import Lookup, as_table, numbers, parquet_writer
 
 _FIELDS = ("scenario", "variant", "label", "quantity", "value", "mcse", "replications", "dominated")
 _MOST_NOTES = 5
+_ADVICE = {
+    "reference": "Name the `reference` method.",
+    "truth": "No truth is given.",
+    "se": "No method returns `se` or an interval.",
+}
 
 
 class Summary:
@@ -31,6 +37,8 @@ class Summary:
         self.cells, self.settings = cells, settings
         self.measures: list[Measure] = []
         self._codes: dict[tuple[str, str], int] = {}
+        self._lacking: dict[str, list[str]] = {}
+        extra = distinct_measures(extra)
         parts = [
             part for scenarios, panel in panels for part in self._measure(scenarios, panel, extra)
         ]
@@ -96,19 +104,25 @@ class Summary:
         """A measure that no method can give is a mistake, most likely in an output's name."""
         for measure in measures:
             if (measure.output, measure.name) not in self._codes:
-                unknown = [name for name in measure.output.split("/") if name not in outputs]
-                advice = f"The outputs are: {', '.join(outputs)}. Paired measures need `reference`."
-                raise InputError(
-                    f"No method returns what the measure '{measure.name}' reads. "
-                    + (suggest(unknown[0], outputs) if unknown else advice)
+                name = min(self._lacking[measure.name], key=lambda name: name in outputs)
+                advice = _ADVICE.get(name) or (
+                    "No single method returns all that it reads."
+                    if name in outputs
+                    else f"No method returns it. {suggest(name, outputs)}"
                 )
+                raise InputError(f"The measure '{measure.name}' reads '{name}'. {advice}")
 
     def _measure(
         self, scenarios: Sequence[int], panel: Panel, extra: Sequence[Measure]
     ) -> Iterable[list[np.ndarray]]:
         labels = [self.cells.codes(member.axis, member.labels) for member in panel.members]
         positions = np.array(scenarios)[:, None]
-        for member, measure, *results in measure_panel(panel, extra, self.settings):
+        for found in measure_panel(panel, extra, self.settings):
+            if isinstance(found, Lacking):
+                names = self._lacking.setdefault(found.measure.name, [])
+                names += [found.name] * (found.name not in names)
+                continue
+            member, measure, *results = found
             quantity = self._codes.setdefault((measure.output, measure.name), len(self._codes))
             self.measures[quantity : quantity + 1] = [measure]
             is_labelled = measure.output != "failure"

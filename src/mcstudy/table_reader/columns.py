@@ -18,16 +18,20 @@ from mcstudy.table_reader.numerals import MISSING, NotNumbers, blanked, first, p
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
-def typed_columns(table: RawTable, numbers: Sequence[str], text: Sequence[str]) -> pd.DataFrame:
+def typed_columns(
+    table: RawTable, numbers: Sequence[str], text: Sequence[str], others: bool
+) -> pd.DataFrame:
     if table.frame.empty:
         raise InputError(f"{table.source} has no rows of data.")
     headers = [_tidy(str(name)) for name in table.frame.columns]
     wanted = _match(headers, [*numbers, *text], table.source)
-    others = {name: at for at, name in enumerate(headers) if at not in wanted.values()}
+    rest = {name: at for at, name in enumerate(headers) if at not in wanted.values()}
     columns, problems = {}, []
-    for name, at in sorted((others | wanted).items(), key=lambda item: item[1]):
+    for name, at in sorted((rest | wanted).items(), key=lambda item: item[1]):
         column = table.frame.iloc[:, at].reset_index(drop=True)
         _refuse_total(column, table)
+        if not (others or name in wanted):
+            continue
         try:
             if name in numbers:
                 columns[name] = _numbers(column, table.decimal)
@@ -96,13 +100,24 @@ def _labels(column: pd.Series, decimal: str | None, markers: pa.Array) -> pd.Ser
     if isinstance(column.dtype, pd.CategoricalDtype) or infer_dtype(column) != "string":
         return column
     cells = _as_text(column)
+    if _are_counts(cells[:100]) and _are_counts(cells):
+        return cells.cast(pa.int64()).to_pandas()
+    # Most columns of labels hold few distinct ones, and each is judged once.
+    coded = cells.dictionary_encode().combine_chunks()
+    distinct = pa.chunked_array([coded.dictionary])
     with suppress(NotNumbers):
-        # The first cells settle it for most columns of words, without a pass over the rest.
-        _plain_numbers(cells[:100], decimal, markers)
-        return _plain_numbers(cells, decimal, markers).to_pandas()
-    distinct = pc.unique(cells).drop_null()
+        return _plain_numbers(distinct, decimal, markers).take(coded.indices).to_pandas()
     tidied = pa.array([_tidy(label) or None for label in distinct.to_pylist()], cells.type)
-    return (cells if tidied == distinct else tidied.take(pc.index_in(cells, distinct))).to_pandas()
+    return (cells if tidied == coded.dictionary else tidied.take(coded.indices)).to_pandas()
+
+
+def _are_counts(cells: pa.ChunkedArray) -> bool:
+    """Digits alone, as in a column of replication numbers."""
+    lengths = pc.binary_length(cells)
+    is_code = pc.or_(
+        pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)), pc.greater(lengths, 18)
+    )
+    return bool(pc.all(pc.and_not(pc.ascii_is_decimal(cells), is_code)).as_py())
 
 
 def _plain_numbers(

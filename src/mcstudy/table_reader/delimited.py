@@ -20,6 +20,7 @@ from mcstudy.table_reader.layout import (
     HEADER_SEARCH_ROWS,
     RawTable,
     Row,
+    Wanted,
     count_matches,
     find_header,
     from_rows,
@@ -29,15 +30,15 @@ from mcstudy.table_reader.layout import (
 HEAD_ROWS = 2000
 
 
-def read_delimited(path: Path, wanted: Sequence[str]) -> RawTable:
-    separator = _find_separator(path, wanted)
+def read_delimited(path: Path, wanted: Wanted) -> RawTable:
+    separator = _find_separator(path, wanted.names)
     head = list(islice(_rows(path, separator), HEAD_ROWS))
     if len(head) == HEAD_ROWS:
         with suppress(pa.ArrowInvalid):
             if table := _read_regular(path, separator, head, wanted):
                 return table
         head = list(_rows(path, separator))
-    return _from_text(path, separator, head, wanted)
+    return _from_text(path, separator, head, wanted.names)
 
 
 def _rows(path: Path, separator: str, strict: bool = True) -> Iterator[Row]:
@@ -99,11 +100,9 @@ def _from_text(path: Path, separator: str, rows: list[Row], wanted: Sequence[str
     return from_rows(rows, wanted, str(path), "line", separator == ";")
 
 
-def _read_regular(
-    path: Path, separator: str, head: list[Row], wanted: Sequence[str]
-) -> RawTable | None:
+def _read_regular(path: Path, separator: str, head: list[Row], wanted: Wanted) -> RawTable | None:
     """The whole file by Arrow, in the layout of its head. None if Arrow would read it otherwise."""
-    position = find_header(head, wanted)
+    position = find_header(head, wanted.names)
     header = head[position][1]
     if not head[position + 1 :] or separator == " ":
         return None
@@ -116,15 +115,16 @@ def _read_regular(
     )
     if any(map(_has_stray_quote, table.columns)):
         return None
-    is_filled = reduce(pc.or_, (pc.not_equal(column, "") for column in table.columns))
-    if not pc.all(is_filled).as_py():
-        table = table.filter(is_filled)
+    if all(pc.min(pc.binary_length(column)).as_py() == 0 for column in table.columns):
+        table = table.filter(reduce(pc.or_, (pc.not_equal(c, "") for c in table.columns)))
 
     def locate(row: int) -> str:
         return f"line {next(islice(_rows(path, separator), position + 1 + row, None))[0]}"
 
-    frame = with_names(table.to_pandas(types_mapper=pd.ArrowDtype), header)
-    return replace(_from_text(path, separator, head, wanted), frame=frame, locate=locate)
+    kept = wanted.positions(header)
+    frame = table.select(kept).to_pandas(types_mapper=pd.ArrowDtype)
+    frame = with_names(frame, [header[at] for at in kept])
+    return replace(_from_text(path, separator, head, wanted.names), frame=frame, locate=locate)
 
 
 def _has_stray_quote(column: pa.ChunkedArray) -> bool:

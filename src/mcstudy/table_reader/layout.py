@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,6 +15,19 @@ from mcstudy.table_reader.numerals import decimal_mark, is_number
 # A row's number in the file, from 1, and its cells.
 Row = tuple[int, list[str]]
 HEADER_SEARCH_ROWS = 100
+
+
+class Wanted(NamedTuple):
+    names: Sequence[str]
+    others: bool
+
+    def positions(self, header: Sequence[str]) -> list[int]:
+        """The columns to read. All, if a name is missing: the message then offers the others."""
+        names = set(map(folded, self.names))
+        if self.others or not names or count_matches(header, self.names) < len(names):
+            return list(range(len(header)))
+        # The first column is where a row of totals would show.
+        return [at for at, name in enumerate(header) if at == 0 or folded(name) in names]
 
 
 @dataclass(frozen=True)

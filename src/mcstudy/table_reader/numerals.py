@@ -51,10 +51,11 @@ def decimal_mark(cells: Iterable[str], semicolons: bool = False) -> str | None:
 
 def parse_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
     """Floats from text. `decimal` settles what 1,234 means where the column itself doesn't."""
-    cells = blanked(cells, MISSING)
     if decimal == ".":
         with suppress(pa.ArrowInvalid):
             return cells.cast(pa.float64())
+        with suppress(pa.ArrowInvalid):
+            return blanked(cells, MISSING).cast(pa.float64())
     cells = blanked(pc.utf8_trim_whitespace(cells), MISSING)
     mark = _column_mark(cells, decimal)
     thousands = "," if mark == "." else "."

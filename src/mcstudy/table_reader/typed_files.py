@@ -1,14 +1,15 @@
 """Files whose cells have types: parquet, Stata and Excel."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from mcstudy.errors import InputError
-from mcstudy.table_reader.layout import RawTable, Row, count_matches, find_header, from_rows
+from mcstudy.table_reader.layout import RawTable, Row, Wanted, count_matches, find_header, from_rows
 
 
 @contextmanager
@@ -21,26 +22,28 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {kind}: {error}") from error
 
 
-def _parquet(path: Path, wanted: Sequence[str]) -> RawTable:
+def _parquet(path: Path, wanted: Wanted) -> RawTable:
     with _reading(path, "a parquet file"):
-        return RawTable.of(pd.read_parquet(path), str(path))
+        header = pq.read_schema(path).names
+        columns = [header[at] for at in wanted.positions(header)]
+        return RawTable.of(pd.read_parquet(path, columns=columns), str(path))
 
 
-def _stata(path: Path, wanted: Sequence[str]) -> RawTable:
+def _stata(path: Path, wanted: Wanted) -> RawTable:
     with _reading(path, "a Stata file"):
         return RawTable.of(pd.read_stata(path), str(path))
 
 
-def _excel(path: Path, wanted: Sequence[str]) -> RawTable:
+def _excel(path: Path, wanted: Wanted) -> RawTable:
     sheets = {name: rows for name, rows in _sheets(path).items() if rows}
     if not sheets:
         raise InputError(f"{path} is empty.")
 
     def fit(rows: list[Row]) -> tuple[int, bool]:
-        position = find_header(rows, wanted)
+        position = find_header(rows, wanted.names)
         header = rows[position][1]
         is_table = sum(map(bool, header)) > 1 and position + 1 < len(rows)
-        return count_matches(header, wanted), is_table
+        return count_matches(header, wanted.names), is_table
 
     fits = {name: fit(rows) for name, rows in sheets.items()}
     best, *rivals = (name for name in fits if fits[name] == max(fits.values()))
@@ -50,7 +53,7 @@ def _excel(path: Path, wanted: Sequence[str]) -> RawTable:
             "Save the one to read as a file of its own."
         )
     source = f"{path}, sheet '{best}'" if len(sheets) > 1 else str(path)
-    return from_rows(sheets[best], wanted, source, "row")
+    return from_rows(sheets[best], wanted.names, source, "row")
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
@@ -71,11 +74,11 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
     return sheets
 
 
-def _unsupported(path: Path, wanted: Sequence[str]) -> RawTable:
+def _unsupported(path: Path, wanted: Wanted) -> RawTable:
     raise InputError(f"{path} is in a format that mcstudy does not read. Save it as .csv or .xlsx.")
 
 
-READERS: dict[str, Callable[[Path, Sequence[str]], RawTable]] = {
+READERS: dict[str, Callable[[Path, Wanted], RawTable]] = {
     ".parquet": _parquet,
     ".pq": _parquet,
     ".dta": _stata,

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from measures.plain import ROLES, TRUTH, draw, long_table
+
+import mcstudy as mc
+
+ROWS = long_table(*draw(1, 30), n=np.repeat([30, 100], 15))
+
+
+def summarize(table=ROWS, **settings):
+    return mc.summarize(table, **ROLES | {"truth": TRUTH, "by": "n"} | settings)
+
+
+def with_cell(column, value, row=3):
+    rows = ROWS.astype({column: object})
+    rows.loc[row, column] = value
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "message"),
+    [
+        (ROWS, {"se": "sde"}, "no column 'sde'. Did you mean 'se'"),
+        (with_cell("se", "n.a."), {}, "row 4, column 'se': 'n.a.' is not a number"),
+        (with_cell("replication", 2), {}, "Replication 2 of .*30.*new.* appears more than once"),
+        (with_cell("se", -1), {}, r"Replication 3 .*se \(se\) = -1 is negative"),
+        (with_cell("method", None), {}, "'method' is empty in 1 row"),
+        (ROWS, {"p_value": "estimate"}, "is not between 0 and 1"),
+        (ROWS, {"lower": "estimate", "upper": "se"}, "above the upper limit"),
+        (ROWS, {"df": 0}, "not above 0"),
+        (ROWS, {"reference": "olde"}, "Did you mean 'old'"),
+        (ROWS, {"reference": "old", "replication": None}, "to pair the rows"),
+        (ROWS, {"level": 95, "mcse": "norm"}, "(?s)not 95.*not 'norm'"),
+        (ROWS, {"truth": np.nan}, "truth must be a number"),
+        (ROWS, {"truth": [1, 2]}, "truth must be a number"),
+        (ROWS, {"se": 1}, "se must be a column's name"),
+        (ROWS, {"by": "method"}, "a column of their own"),
+        (ROWS.assign(value=1), {"by": "value"}, "names a column of the results"),
+        (ROWS, {"out": "summary.xlsx"}, ".csv or .parquet"),
+        (ROWS[:0], {}, "no rows"),
+        (ROWS.to_numpy(), {}, "data frame or a file"),
+    ],
+)
+def test_bad_input_gets_a_message(table, settings, message):
+    with pytest.raises(mc.InputError, match=message):
+        summarize(table, **settings)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda number: number - 7,
+        lambda number: number * 10**12,
+        lambda number: number / 4,
+        lambda number: number.map("seed {:03}".format),
+        lambda number: number.astype("Int64"),
+    ],
+)
+def test_replications_may_have_any_labels(labels):
+    renamed = ROWS.assign(replication=labels(ROWS["replication"]))
+    assert summarize(renamed, reference="old").summary.equals(summarize(reference="old").summary)
+
+
+def test_the_table_is_left_as_it_was():
+    rows = ROWS.copy()
+    summarize(rows).replications.loc[0, "replication"] = 99
+    assert rows.equals(ROWS)
+
+
+def test_words_keep_the_tables_order_and_numbers_are_sorted():
+    rows = ROWS.assign(noise=np.tile(["low", "medium", "high"], 20))[::-1]
+    levels = summarize(rows, by=["n", "noise"]).design.levels
+    assert levels == {"n": [30, 100], "noise": ["high", "medium", "low"], "method": ["old", "new"]}
+
+
+def test_a_missing_level_is_a_scenario_of_its_own():
+    rows = ROWS.assign(rho=np.where(ROWS["n"] == 30, np.nan, 0.5))
+    assert summarize(rows, by="rho").scenarios == [{"rho": 0.5}, {"rho": None}]
+
+
+def test_missing_estimates_are_failures():
+    results = summarize(with_cell("estimate", None))
+    rates = results.summary.query("measure == 'failure_rate'")["value"]
+    assert rates.tolist() == pytest.approx([1 / 15, 0, 0, 0])
+    assert results.manifest["failures"][0]["example"] == {"scenario": {"n": 30}, "replication": 3}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_out_holds_the_summary_and_replaces_only_a_summary(tmp_path, suffix):
+    out = tmp_path / f"summary{suffix}"
+    summarize(out=out)
+    summary = summarize(out=out, level=0.9).summary
+    written = pd.read_csv(out) if suffix == ".csv" else pd.read_parquet(out)
+    pd.testing.assert_frame_equal(written, summary)
+    assert list(written) == ["n", "method", "output", "measure", "value", "mcse", "replications"]
+    with pytest.raises(mc.InputError, match="is the table to read"):
+        mc.summarize(out, estimate="value", out=tmp_path / "." / out.name)
+    out.write_text("mine")
+    with pytest.raises(mc.InputError, match="did not write it"):
+        summarize(out=out)
+    assert out.read_text() == "mine"
+
+
+def test_a_runs_table_gives_the_runs_summary_and_its_folder_is_safe(tmp_path):
+    from figures.examples import run_study
+
+    run = run_study(tmp_path, "figures: []")
+    rows = run.replications.query("method == 'mean'")
+    again = mc.summarize(rows, **ROLES, df="df", truth=0, by="n", reference="mean").summary
+    expected = run.summary.merge(again[["n", "method", "output", "measure"]])
+    assert len(expected) == len(again) > 50
+    np.testing.assert_allclose(again[["value", "mcse"]], expected[["value", "mcse"]], 1e-9, 1e-12)
+    with pytest.raises(mc.InputError, match="is no summary"):
+        summarize(out=run.folder / "replications.parquet")
+    with pytest.raises(mc.InputError, match="a run's own report"):
+        summarize(report=run.folder)
+    with pytest.raises(mc.InputError, match="is not a folder"):
+        summarize(report=tmp_path / "study.py" / "report")
