@@ -1,0 +1,154 @@
+"""Failures are recorded, never redrawn, and cost only what is at fault."""
+
+import sys
+
+import pytest
+from projects import GENERATE, MEAN, assert_same
+
+import mcstudy as mc
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+
+
+def fragile(action, condition="x[0] > 1.5"):
+    return f"""
+    import ctypes, signal, warnings
+
+    @mc.method
+    def fragile(x):
+        if {condition}:
+            {action}
+        return {{"estimate": x[0]}}
+    """
+
+
+def at_fault(results, count):
+    found = [r for r in range(count) if results.dataset(r)[0] > 1.5]
+    assert 0 < len(found) < count / 4
+    return found
+
+
+def failed(results):
+    table = results.replications
+    assert table.query("method == 'mean'")["estimate"].notna().all()
+    assert (table["estimate"].isna() == table["failure"].notna()).all()
+    return table.dropna(subset="failure")
+
+
+def test_exceptions_are_recorded_and_counted(project, capsys):
+    project.study(GENERATE, fragile("raise ValueError('too big')"), MEAN).config(replications=60)
+    results = project.run()
+    expected = at_fault(results, 60)
+    assert failed(results)["replication"].tolist() == expected
+    assert f"{len(expected)} × fragile: ValueError: too big" in capsys.readouterr().out
+    rates = results.summary.query("measure == 'failure_rate'")["value"]
+    assert rates.tolist() == [len(expected) / 60, 0]
+    assert project.experiment().status().failed == len(expected)
+
+
+def test_every_warning_is_recorded_beside_its_result(project):
+    project.study(GENERATE, fragile("warnings.warn('wobbly')"), MEAN).config(replications=60)
+    results = project.run()
+    warned = results.replications.dropna(subset="warning")
+    assert warned["replication"].tolist() == at_fault(results, 60)
+    assert set(warned["warning"]) == {"UserWarning: wobbly"}
+    assert warned["estimate"].notna().all()
+
+
+def test_a_failure_of_generate_is_charged_to_all_methods(project):
+    project.study(
+        "def generate(rng): return np.ones(2) / int(rng.integers(4)) * (1 // int(rng.integers(3)))",
+        MEAN,
+    )
+    table = project.run().replications
+    assert set(table["failure"].dropna().str[:27]) == {"generate: ZeroDivisionError"}
+
+
+def test_a_method_that_always_fails_stops_the_run_with_its_traceback(project):
+    project.study(GENERATE, MEAN, fragile("open(os.environ.get('FILE', 'gone'))", "True"))
+    output = project.command("run", "config.yaml", "--set", "replications=1e9", status=1)
+    assert "fragile failed every time" in output
+    assert 'study.py", line 20, in fragile\n    open(' in output
+    assert "src" not in output.partition("Traceback")[2].replace(str(project.folder), "")
+    # The cause lay outside the code, so its failures must not have been kept.
+    project.command("run", "config.yaml", "--no-report", env={"FILE": "config.yaml"})
+    assert project.table()["failure"].isna().all()
+
+
+def test_failing_throughout_most_scenarios_is_a_result(project):
+    project.study(GENERATE, fragile("time.sleep(0.002); raise ValueError", "x.size < 5"))
+    summary = project.config(replications=400, data={"n": [2, 3, 4, 5]}).run().summary
+    assert summary.query("measure == 'failure_rate'")["value"].tolist() == [1, 1, 1, 0]
+
+
+@posix
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_segfault_costs_its_own_replication_alone(project, jobs, capsys):
+    project.study(GENERATE, fragile("ctypes.string_at(0)"), MEAN).config(replications=25)
+    results = project.run(jobs)
+    expected = at_fault(results, 25)
+    assert failed(results)["replication"].tolist() == expected
+    assert f"SIGSEGV) (first in replication={expected[0]})" in capsys.readouterr().out
+    assert project.experiment().status().missing == 0
+
+
+@posix
+def test_a_segfault_in_a_batched_method_costs_its_block(project):
+    project.study(
+        """
+        import ctypes
+
+        @mc.batched(block=10)
+        def generate(rng, size):
+            return rng.normal(size=(size, 3))
+
+        @mc.method
+        @mc.batched
+        def fragile(x):
+            if x[0, 0] > 1:
+                ctypes.string_at(0)
+            return x[:, 0]
+        """,
+        MEAN,
+    )
+    results = project.config(replications=95).run(jobs=2)
+    expected = [r for r in range(95) if results.dataset(r - r % 10)[0] > 1]
+    assert failed(results)["replication"].tolist() == expected != []
+
+
+@posix
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        ("os.kill(os.getpid(), signal.SIGKILL)", "Killed (SIGKILL)"),
+        ("np.ones(2**57)", "Out of memory"),
+        ("time.sleep(1000)", "Over the time limit"),
+    ],
+)
+def test_the_machines_failures_are_tried_again_on_the_next_run(
+    project, monkeypatch, action, message
+):
+    project.study(GENERATE, fragile(action, "x[0] > 1.5 and 'SMALL' in os.environ"), MEAN)
+    expected = project.config(replications=25, time_limit=1).fresh()
+    monkeypatch.setenv("SMALL", "1")
+    results = project.run(jobs=2)
+    assert failed(results)["replication"].tolist() == at_fault(results, 25)
+    assert failed(results)["failure"].str.startswith(message).all()
+    monkeypatch.delenv("SMALL")
+    assert_same(project.run().replications, expected)
+
+
+@posix
+def test_a_single_kill_costs_nothing(project):
+    marker = repr(str(project.folder / "killed"))
+    action = f"open({marker}, 'w'); os.kill(os.getpid(), signal.SIGKILL)"
+    project.study(GENERATE, fragile(action, f"x[0] > 1.5 and not os.path.exists({marker})"), MEAN)
+    assert_same(project.config(replications=40).run().replications, project.fresh())
+    assert (project.folder / "killed").exists()
+
+
+@posix
+def test_a_method_that_always_crashes_stops_the_run(project):
+    project.study(GENERATE, fragile("os._exit(3)", "True")).config(replications=10_000)
+    with pytest.raises(mc.RunError, match=r"failed every time[\s\S]*exit code 3"):
+        project.run(jobs=2)
