@@ -148,7 +148,10 @@ def test_a_single_kill_costs_nothing(project):
 
 
 @posix
-def test_a_method_that_always_crashes_stops_the_run(project):
-    project.study(GENERATE, fragile("os._exit(3)", "True")).config(replications=10_000)
-    with pytest.raises(mc.RunError, match=r"failed every time[\s\S]*exit code 3"):
+@pytest.mark.parametrize(
+    ("action", "message"), [("os._exit(3)", "exit code 3"), ("np.ones(2**57)", "Out of memory")]
+)
+def test_a_method_that_always_crashes_stops_the_run(project, action, message):
+    project.study(GENERATE, fragile(action, "True")).config(replications=10_000)
+    with pytest.raises(mc.RunError, match=rf"failed every time[\s\S]*{message}"):
         project.run(jobs=2)

@@ -16,6 +16,7 @@ TASK_SECONDS = 0.5
 _SHORTEST_TASK_SECONDS = 0.02
 _MOST_PIECES = 256
 _MOST_UNEXPLAINED_CRASHES = 5
+_MOST_WAITING_ALONE = 10
 
 
 class Finished(NamedTuple):
@@ -37,6 +38,8 @@ class Scheduler:
         self._suspects: set[tuple[str, int, int, int]] = set()
         self._queue: deque[Piece] = deque()
         self._queued = 0
+        # Suspects get a task to themselves and, if the machine was at fault, the whole machine.
+        self._apart: deque[Piece] = deque()
         self._alone: deque[Piece] = deque()
         self._blocks: dict[str, int] = {}
         self._rate = 0.0
@@ -51,19 +54,21 @@ class Scheduler:
         """
         self._put(pieces)
         running: dict[Future[Outcome], Task] = {}
-        is_alone = False
-        while self._queue or self._alone or running:
+        is_clearing = False
+        while self._queue or self._apart or self._alone or running:
             slots = self.backend.slots()
-            is_alone = is_alone and bool(running)
+            # Not only at the end: a method that always hangs must be found out early.
+            if is_clearing:
+                is_clearing = bool(self._alone or running)
+            else:
+                is_clearing = len(self._alone) >= max(_MOST_WAITING_ALONE, slots)
             # A few tasks wait in line, so that no worker idles while results are stored.
-            while self._queue and not is_alone and len(running) < slots + (slots + 1) // 2:
-                if sample_seconds is None:
-                    task = Task(self._take(slots), TASK_SECONDS)
-                else:
-                    task = Task([self._pop()], sample_seconds, twice=True)
+            room = 0 if is_clearing else slots + (slots + 1) // 2
+            while len(running) < room and (self._apart or self._queue):
+                task = self._next_task(slots, sample_seconds)
                 running[self.backend.submit(task)] = task
             if not running:
-                task, is_alone = Task([self._alone.popleft()], TASK_SECONDS), True
+                task, is_clearing = Task([self._alone.popleft()], TASK_SECONDS), True
                 running[self.backend.submit(task)] = task
             done, _ = wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
             yield [
@@ -82,6 +87,13 @@ class Scheduler:
 
     def traceback(self, variant: int) -> str | None:
         return self.tracebacks.get(variant) or self.tracebacks.get(GENERATE)
+
+    def _next_task(self, slots: int, sample_seconds: float | None) -> Task:
+        if self._apart:
+            return Task([self._apart.popleft()], TASK_SECONDS)
+        if sample_seconds is None:
+            return Task(self._take(slots), TASK_SECONDS)
+        return Task([self._pop()], sample_seconds, twice=True)
 
     def _take(self, slots: int) -> list[Piece]:
         """A share of what is left, so that tasks shrink and the workers finish together."""
@@ -159,7 +171,8 @@ class Scheduler:
         self._put([*task.pieces[: position.piece], *around, *task.pieces[position.piece + 1 :]])
         for variant in blamed:
             self._suspects.add((key, variant, start, stop))
-            self._alone.append(Piece(piece.scenario, (variant,), start, stop))
+            line = self._alone if crash.transient else self._apart
+            line.append(Piece(piece.scenario, (variant,), start, stop))
         return []
 
 

@@ -4,16 +4,31 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcstudy.config.loading import missing_file
 from mcstudy.config.problems import Key, Problems
 from mcstudy.config.yaml_reader import read_yaml
 from mcstudy.errors import InputError, suggest
-from mcstudy.plan.levels import Level, LevelReader
+from mcstudy.plan.levels import Level, LevelReader, count_levels
 from mcstudy.study.arguments import Parameter
 
 Point = tuple[Level, ...]
+
+
+class Limit(NamedTuple):
+    most: int
+    things: str
+
+    def check(self, size: int, problems: Problems, key: Key) -> None:
+        if size > self.most:
+            problems.add(key, f"This makes {size:,} {self.things}. The limit is {self.most:,}.")
+            problems.raise_any()
+
+
+SCENARIOS = Limit(1_000_000, "scenarios")
+VARIANTS = Limit(1_000, "combinations of methods and options")
+_EXCLUDED_LEVELS = Limit(1_000_000, "levels to exclude")
 
 
 class Grids:
@@ -25,8 +40,10 @@ class Grids:
         parameters: Mapping[str, Parameter],
         problems: Problems,
         add_file: Callable[[str], str],
+        limit: Limit,
     ) -> None:
-        self.function, self.problems = function, problems
+        self.function, self.problems, self.limit = function, problems, limit
+        self.size = 0
         self.readers = {name: LevelReader(p, problems, add_file) for name, p in parameters.items()}
         self.grids: list[dict[str, list[Level]]] = []
 
@@ -37,6 +54,9 @@ class Grids:
         return [name for name in self.readers if name in named]
 
     def add(self, grid: Mapping[str, Any], key: Key) -> None:
+        # Before any range is expanded, so that a refusal is quick.
+        self.size += math.prod(max(1, count_levels(typed)) for typed in grid.values())
+        self.limit.check(self.size, self.problems, key)
         self.grids.append(self._read(grid, key))
         for name, reader in self.readers.items():
             if reader.default is None and name not in grid:
@@ -59,12 +79,10 @@ class Grids:
         ]
         if table.empty:
             self.problems.add(key, f"{path.name} has no rows.")
+        self.limit.check(self.size + len(table), self.problems, key)
         for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
             cells = {name: cell for name, cell in zip(names, row, strict=True) if cell is not None}
             self.add({name: [self._cell(cell)] for name, cell in cells.items()}, (*key, path.name))
-
-    def size(self) -> int:
-        return sum(math.prod(map(len, grid.values())) for grid in self.grids)
 
     def levels(self) -> dict[str, list[Any]]:
         """Each column's values in the order they were typed."""
@@ -76,6 +94,8 @@ class Grids:
     def points(self, exclude: list[dict[str, Any]] | None = None) -> list[Point]:
         """The distinct points, sorted, so that the order of typing does not matter."""
         columns = self.columns
+        size = sum(count_levels(typed) for rule in exclude or [] for typed in rule.values())
+        _EXCLUDED_LEVELS.check(size, self.problems, ("exclude",))
         read = [self._rule(rule, ("exclude", i)) for i, rule in enumerate(exclude or []) if rule]
         rules = [rule for rule in read if rule is not None]
         distinct = {

@@ -16,7 +16,6 @@ from mcstudy.config.validation import explain, validate
 from mcstudy.config.yaml_reader import as_text
 from mcstudy.study.arguments import REQUIRED, Parameter, declared_types, declares, to_plain
 
-MAX_SCENARIOS = 1_000_000
 _BOOLEAN_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 
 
@@ -144,34 +143,46 @@ class LevelReader:
         return [int(v) for v in values] if all(v.is_integer() for v in values) else values
 
 
-def expand_range(spec: Range) -> list[float]:
-    """In decimal arithmetic, so that a level equals the same number typed by hand."""
-    start, stop = Decimal(repr(spec.start)), Decimal(repr(spec.stop))
+def count_levels(typed: Any) -> int:
+    """Without expanding a range. One with a mistake counts as 1, and is reported when read."""
+    if not isinstance(typed, dict):
+        return len(typed) if isinstance(typed, list) else 1
+    try:
+        return _range_size(Range.model_validate(typed))
+    except ValueError:
+        return 1
+
+
+def _range_size(spec: Range) -> int:
+    start, stop, step = _decimals(spec)
     if spec.step is not None and (spec.count is not None or spec.log):
         raise ValueError("A range with step takes neither count nor log.")
     if spec.log and min(start, stop) <= 0:
         raise ValueError("Both ends of a logarithmic range must be above 0.")
-    if spec.count is None:
-        if spec.step is None and (spec.log or start % 1 or stop % 1):
-            raise ValueError("A range needs step or count, as {from: 0.1, to: 1, count: 4}.")
-        step = Decimal(1 if spec.step is None else repr(spec.step))
-        if step == 0 or (stop - start) * step < 0:
-            raise ValueError(
-                f"A step of {step} does not lead from {spec.start:g} to {spec.stop:g}."
-            )
-        count = math.floor((stop - start) / step + Decimal("1e-9")) + 1
-    else:
-        count = spec.count
-    if count > MAX_SCENARIOS:
-        raise ValueError(
-            f"The range has {count:,} levels. The limit is {MAX_SCENARIOS:,} scenarios."
-        )
+    if spec.count is not None:
+        return spec.count
+    if spec.step is None and (spec.log or not (spec.start.is_integer() and spec.stop.is_integer())):
+        raise ValueError("A range needs step or count, as {from: 0.1, to: 1, count: 4}.")
+    if step == 0 or (stop - start) * step < 0:
+        raise ValueError(f"A step of {step} does not lead from {spec.start:g} to {spec.stop:g}.")
+    return math.floor((stop - start) / step + Decimal("1e-9")) + 1
+
+
+def expand_range(spec: Range) -> list[float]:
+    count, (start, stop, step) = _range_size(spec), _decimals(spec)
     if spec.count is None:
         return [float(start + i * step) for i in range(count)]
     if not spec.log:
         return [float(start + (stop - start) * i / max(count - 1, 1)) for i in range(count)]
     ratio = (stop / start) ** (Decimal(1) / max(count - 1, 1))
     return [float(f"{start * ratio**i:.12g}") for i in range(count)]
+
+
+def _decimals(spec: Range) -> list[Decimal]:
+    """In decimal arithmetic, a level equals the same number typed by hand."""
+    return [
+        Decimal(repr(x)) for x in (spec.start, spec.stop, 1 if spec.step is None else spec.step)
+    ]
 
 
 def _plain(typed: Any) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 from mcstudy.config.loading import LoadedConfig, missing_file
 from mcstudy.config.problems import Key
 from mcstudy.errors import InputError, suggest
-from mcstudy.plan.grids import Grids, Point
-from mcstudy.plan.levels import MAX_SCENARIOS, canonical
+from mcstudy.plan.grids import SCENARIOS, VARIANTS, Grids, Point
+from mcstudy.plan.levels import canonical
 from mcstudy.plan.model import Columns, Plan
 from mcstudy.plan.work import Scenario, Variant
 from mcstudy.study.arguments import REQUIRED, converter, to_plain
@@ -18,8 +18,6 @@ from mcstudy.study.canonical import digest
 from mcstudy.study.data_files import DataFiles
 from mcstudy.study.definition import Function, Study, users_code
 from mcstudy.study.sources import FileSource, FunctionSource, Source
-
-MAX_VARIANTS = 1_000
 
 
 class Planner:
@@ -39,9 +37,7 @@ class Planner:
     def plan(self, default_title: str) -> Plan:
         data = self._data_grids()
         options = self._option_grids()
-        self._check_size(data.size(), MAX_SCENARIOS, ("data",), "scenarios")
-        size = sum(grids.size() for grids in options.values())
-        self._check_size(size, MAX_VARIANTS, ("methods",), "combinations of methods and options")
+        VARIANTS.check(sum(grids.size for grids in options.values()), self.problems, ("methods",))
         for name in set(self.config.same_draws) - self.study.parameters.keys():
             advice = suggest(name, self.study.parameters)
             self.problems.add(("same_draws",), f"generate has no parameter '{name}'. {advice}")
@@ -101,7 +97,7 @@ class Planner:
         return self.files.digests.get(name, "")
 
     def _data_grids(self) -> Grids:
-        grids = Grids("generate", self.study.parameters, self.problems, self._add_file)
+        grids = Grids("generate", self.study.parameters, self.problems, self._add_file, SCENARIOS)
         for position, grid in enumerate(self.config.data):
             if isinstance(grid, dict):
                 grids.add(grid, ("data", position))
@@ -120,15 +116,12 @@ class Planner:
         found = {}
         for name in self.study.methods:
             if name in chosen or not chosen or self.loaded.keeps_all_methods:
-                found[name] = Grids(name, self.study.options(name), self.problems, self._add_file)
+                found[name] = Grids(
+                    name, self.study.options(name), self.problems, self._add_file, VARIANTS
+                )
                 for position, grid in enumerate(chosen.get(name, [None])):
                     found[name].add(grid or {}, ("methods", name, position))
         return found
-
-    def _check_size(self, size: int, limit: int, key: Key, things: str) -> None:
-        if size > limit:
-            self.problems.add(key, f"This makes {size:,} {things}. The limit is {limit:,}.")
-            self.problems.raise_any()
 
     def _scenarios(self, points: list[Point]) -> list[Scenario]:
         shared = tuple(self.config.same_draws)
