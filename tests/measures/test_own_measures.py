@@ -56,7 +56,7 @@ def test_a_faulty_measure_gets_a_message(measures, message):
 
 
 def test_a_paired_measure_needs_a_reference():
-    with pytest.raises(mc.InputError, match="'efficiency' reads 'reference'. Name the"):
+    with pytest.raises(mc.InputError, match=r"'efficiency' reads 'reference'. Name the"):
         summarize(ROWS, reference=None)
 
 

@@ -1,5 +1,7 @@
 """Values against plain NumPy, whatever the size, order and scale of the table."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from scipy import stats
 
 import mcstudy as mc
 from mcstudy.measures import quantiles
+from mcstudy.measures.rows import Rows
 
 
 def assert_values(found, expected):
@@ -36,6 +39,16 @@ def test_many_chunks_give_what_one_would():
     assert found["mcse"]["mse"] == pytest.approx(stats.sem(e**2), rel=1e-9)
     by_kurtosis = e.std() * np.sqrt((stats.kurtosis(e, fisher=False) - 1) / (4 * len(e)))
     assert found["mcse"]["empirical_se"] == pytest.approx(by_kurtosis, rel=1e-4)
+
+
+def test_no_chunk_waits_for_the_garbage_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        summarize(long_table(*draw(1, 100)))
+        assert not any(type(found) is Rows for found in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_a_first_chunk_without_values():

@@ -1,10 +1,18 @@
-"""Confidence limits from whatever a method gave."""
+"""Confidence limits: a method's from whatever it gave, and those of Monte Carlo error."""
 
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 Column = np.ndarray | None
+# Monte Carlo intervals have a level of 95%, whatever the level of the methods' own.
+Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson_margin(replications: Any) -> Any:
+    """How far Wilson's interval reaches from a share of 0 or 1, whose MCSE is a misleading 0."""
+    return Z**2 / (replications + Z**2)
 
 
 def interval(

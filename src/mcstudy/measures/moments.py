@@ -54,7 +54,8 @@ class Moments:
             [_slope(measure, means, n, i, covariance[i, i]) for i in range(len(means))]
         )
         parts = gradient[:, None] * gradient * covariance
-        total = parts.sum((0, 1))
+        # One by one, as NumPy's order of summing changes with the number of scenarios.
+        total = sum(parts.reshape(-1, *n.shape))
         # The terms cancel exactly when a method is compared with itself.
         return value, np.sqrt(np.where(total < 1e-11 * np.trace(parts), 0.0, total) / n)
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from mcstudy.measures.intervals import Z
+
 MOST_HELD = 1 << 23
-_Z = 1.959963984540054
 # Each pass over the replications yields arrays by cell and replication, with NaN where missing.
 Passes = Callable[[], Iterator[np.ndarray]]
 
@@ -18,8 +19,8 @@ def quantile(passes: Passes, probability: float) -> tuple[np.ndarray, np.ndarray
     wanted = [
         np.floor(centre),
         np.ceil(centre),
-        np.floor(centre - _Z * spread),
-        np.ceil(centre + _Z * spread),
+        np.floor(centre - Z * spread),
+        np.ceil(centre + Z * spread),
     ]
     ranks = np.clip(np.stack(wanted, -1), 0, np.maximum(count - 1, 0)[:, None]).astype(np.int64)
     values = (

@@ -1,5 +1,6 @@
 """The columns that a measure's terms are computed from, one chunk of replications at a time."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,8 @@ class Series:
         self.outputs, self.axis, self.labels, _ = panel.members[member]
         self.truth = panel.truth(member)
         self.step = chunk_length(panel.members[member])
-        self._first = Rows(self, 0, min(self.step, panel.replications))
+        # No cycles here or in Rows: chunks left to the garbage collector pile up by the hundred.
+        self._first = Rows(weakref.proxy(self), 0, min(self.step, panel.replications))
         self._centres: dict[str, np.ndarray] = {}
         self._moments: dict[tuple[str, ...], Moments] = {}
 
@@ -44,11 +46,9 @@ class Series:
         position = self.panel.reference
         if position is None or self.panel.members[position].axis != self.axis:
             raise Unavailable("reference")
-        return (
-            self
-            if position == self.member
-            else Series(self.panel, position, self.settings, self.complete_case)
-        )
+        if position == self.member:
+            return weakref.proxy(self)
+        return Series(self.panel, position, self.settings, self.complete_case)
 
     def centre(self, name: str) -> np.ndarray:
         """A median of each cell's first values. A mean would follow a single wild estimate."""
@@ -81,21 +81,24 @@ class Rows:
         self, series: Series, start: int, stop: int, paired_with: "Rows | None" = None
     ) -> None:
         self._series, self._start, self._stop = series, start, stop
-        self._size, self._paired_with = stop - start, paired_with
+        self._size = stop - start
+        self._labels: tuple[Any, ...] = paired_with._labels if paired_with else series.labels
         self._columns: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
-        self._gaps: list[np.ndarray] = []
+        self._gaps: list[np.ndarray] = paired_with._gaps if paired_with else []
         self.level, self.null_value, _ = series.settings
 
     def evaluate(
         self, terms: Callable[["Rows"], Any]
     ) -> tuple[list[np.ndarray], np.ndarray | None]:
         """The terms, and which replications had all their inputs. None if all did."""
-        outer, self._gaps = self._gaps, []
+        outer = len(self._gaps)
         try:
             result = terms(self)
-            gaps = self._gaps + ([self._others_failed] if self._series.complete_case else [])
+            gaps = self._gaps[outer:] + (
+                [self._others_failed] if self._series.complete_case else []
+            )
         finally:
-            self._gaps = outer
+            del self._gaps[outer:]
         found = [np.asarray(t) for t in (result if isinstance(result, list | tuple) else [result])]
         if not found or any(term.ndim != 3 or term.dtype.kind not in "biuf" for term in found):
             raise ValueError(
@@ -116,7 +119,7 @@ class Rows:
             self._columns[name] = column, gap if gap.any() else None
         column, missing = self._columns[name]
         if missing is not None:
-            (self._paired_with or self)._gaps.append(missing)
+            self._gaps.append(missing)
         return column
 
     def __getattr__(self, name: str) -> Any:
@@ -182,12 +185,10 @@ class Rows:
     def _aligned(self, column: np.ndarray) -> np.ndarray:
         """The reference's column in the labels of the method that it is paired with."""
         labels = self._series.labels
-        if self._paired_with is None or self._paired_with._series.labels == labels or not labels:
+        if self._labels == labels or not labels:
             return column
         position = {label: at for at, label in enumerate(labels)}
-        wanted = np.array(
-            [position.get(label, -1) for label in self._paired_with._series.labels], int
-        )
+        wanted = np.array([position.get(label, -1) for label in self._labels], int)
         column = np.broadcast_to(column, (len(column), len(labels), column.shape[-1]))
         return np.where(wanted[:, None] < 0, np.nan, column[:, wanted])
 
