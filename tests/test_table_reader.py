@@ -185,3 +185,9 @@ def test_floats_are_read_to_the_last_bit(read, numbers, marks):
     text = "".join(f"{row}{separator}{cell}\n" for row, cell in enumerate(cells))
     got = read(f"row{separator}x\n{text}", numbers=["x"])["x"]
     np.testing.assert_array_equal(got, [0.5, *numbers])
+
+
+@pytest.mark.parametrize("thousand", ['"1,000"', "1 000", "1\u00a0000"])
+def test_a_level_with_a_thousands_separator_is_its_number(read, thousand):
+    text = CLEAN.replace(",10,", f",{thousand},").replace(",20,", ",1000,")
+    assert list(read(text, **WANTED)["n"]) == [1000, 1000, 30, 40]

@@ -64,7 +64,8 @@ def test_replications_may_have_any_labels(labels):
 
 def test_the_table_is_left_as_it_was():
     rows = ROWS.copy()
-    summarize(rows).replications.loc[0, "replication"] = 99
+    replications = summarize(rows).replications
+    replications.loc[0, "replication"] = 99
     assert rows.equals(ROWS)
 
 
@@ -77,6 +78,13 @@ def test_words_keep_the_tables_order_and_numbers_are_sorted():
 def test_a_missing_level_is_a_scenario_of_its_own():
     rows = ROWS.assign(rho=np.where(ROWS["n"] == 30, np.nan, 0.5))
     assert summarize(rows, by="rho").scenarios == [{"rho": 0.5}, {"rho": None}]
+
+
+@pytest.mark.parametrize("typed", ["NEW", "new.", "ｎｅｗ", "new\0"])
+def test_labels_that_look_alike_are_kept_apart_and_pointed_out(typed):
+    results = summarize(with_cell("method", typed))
+    assert len(results.design.levels["method"]) == 3
+    assert repr(typed) in results.manifest["notes"][0] and "'new'" in results.manifest["notes"][0]
 
 
 def test_missing_estimates_are_failures():

@@ -49,13 +49,14 @@ class Estimates:
         )
         self._method, self.methods = self._methods.codes, self._methods.levels
         self._scenario = np.zeros(len(frame), np.intp)
-        self._levels = {}
+        self._levels, self._lookalikes = {}, {method: self._methods.lookalikes()}
         for name in by:
             labels = Labels(frame[name])
-            self._levels[name] = labels.as_shown()
-            is_first = name == by[0]
-            keys = labels.codes if is_first else self._scenario * len(labels.levels) + labels.codes
-            self._scenario = keys if is_first else ranks(keys)[0]
+            self._levels[name], self._lookalikes[name] = labels.as_shown(), labels.lookalikes()
+            if name == by[0]:
+                self._scenario = labels.codes
+            else:
+                self._scenario = ranks(self._scenario * len(labels.levels) + labels.codes)[0]
         self._arrange()
         self._refuse_impossible_values()
         # Any row of a scenario holds its levels.
@@ -108,11 +109,17 @@ class Estimates:
         ]
 
     def notes(self) -> list[str]:
-        return [
+        missing = [
             f"'{self._roles[role]}' is missing in {counted(len(gaps), 'row')} of "
             f"{len(self._frame):,}. Each measure uses the rows that have its own inputs."
             for role, gaps in self._gaps.items()
             if len(gaps)
+        ]
+        return missing + [
+            f"'{name}' holds both {pair[0]!r} and {pair[1]!r}, which are kept apart. "
+            "If they are one level, spell them alike."
+            for name, pair in self._lookalikes.items()
+            if pair
         ]
 
     def _arrange(self) -> None:

@@ -1,5 +1,7 @@
 """Columns of labels as small integers."""
 
+import re
+import unicodedata
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +39,17 @@ class Labels:
         return [
             shown[code] for code in (head if len(head) == len(shown) else pd.unique(self.codes))
         ]
+
+    def lookalikes(self) -> tuple[str, str] | None:
+        """Two levels that may be one, typed in two ways."""
+        seen: dict[str, str] = {}
+        for level in self.levels:
+            if isinstance(level, str):
+                folded = unicodedata.normalize("NFKC", level).casefold()
+                first = seen.setdefault(re.sub(r"[\s\x00-\x1f_]|\.$", "", folded), level)
+                if first != level:
+                    return first, level
+        return None
 
 
 def plain(column: pd.Series) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from mcstudy.errors import InputError
 from mcstudy.table_reader.columns import typed_columns
@@ -28,10 +29,14 @@ def read_table(
         raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no file {path}.")
     read = READERS.get(path.suffix.lower(), read_delimited)
     try:
-        table = read(path, Wanted([*numbers, *text], others))
+        table = read(path, Wanted(numbers, text, others))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from error
-    return typed_columns(table, numbers, text, others)
+    frame = typed_columns(table, numbers, text, others)
+    # Arrow would keep the memory of the raw cells, which NumPy cannot use.
+    del table
+    pa.default_memory_pool().release_unused()
+    return frame
 
 
 def select_columns(

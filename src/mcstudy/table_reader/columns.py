@@ -13,7 +13,14 @@ from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from mcstudy.errors import InputError, suggest
 from mcstudy.table_reader.layout import RawTable, folded
-from mcstudy.table_reader.numerals import MISSING, NotNumbers, blanked, first, parse_numbers
+from mcstudy.table_reader.numerals import (
+    MISSING,
+    NotNumbers,
+    blanked,
+    first,
+    parse_numbers,
+    ungrouped,
+)
 
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
@@ -123,7 +130,7 @@ def _are_counts(cells: pa.ChunkedArray) -> bool:
 def _plain_numbers(
     cells: pa.ChunkedArray, decimal: str | None, markers: pa.Array
 ) -> pa.ChunkedArray:
-    cells = blanked(pc.utf8_trim_whitespace(cells), markers)
+    cells = ungrouped(blanked(pc.utf8_trim_whitespace(cells), markers), decimal)
     # A leading zero marks a code, and so do more digits than a number keeps.
     marks = ".," if decimal == "," else "."
     plain = f"^[-+−]?((0|[1-9][0-9]{{0,17}})([{marks}][0-9]+)*|[{marks}][0-9]+)([eE][-+]?[0-9]+)?$"

@@ -26,6 +26,7 @@ from mcstudy.table_reader.layout import (
     from_rows,
     with_names,
 )
+from mcstudy.table_reader.numerals import MISSING
 
 HEAD_ROWS = 2000
 
@@ -34,9 +35,11 @@ def read_delimited(path: Path, wanted: Wanted) -> RawTable:
     separator = _find_separator(path, wanted.names)
     head = list(islice(_rows(path, separator), HEAD_ROWS))
     if len(head) == HEAD_ROWS:
-        with suppress(pa.ArrowInvalid):
-            if table := _read_regular(path, separator, head, wanted):
-                return table
+        # Numbers that are not plain fail as floats, and are left as text for a closer look.
+        for floats in dict.fromkeys([tuple(wanted.numbers), ()]):
+            with suppress(pa.ArrowInvalid):
+                if table := _read_regular(path, separator, head, wanted, floats):
+                    return table
         head = list(_rows(path, separator))
     return _from_text(path, separator, head, wanted.names)
 
@@ -100,23 +103,30 @@ def _from_text(path: Path, separator: str, rows: list[Row], wanted: Sequence[str
     return from_rows(rows, wanted, str(path), "line", separator == ";")
 
 
-def _read_regular(path: Path, separator: str, head: list[Row], wanted: Wanted) -> RawTable | None:
+def _read_regular(
+    path: Path, separator: str, head: list[Row], wanted: Wanted, floats: Sequence[str]
+) -> RawTable | None:
     """The whole file by Arrow, in the layout of its head. None if Arrow would read it otherwise."""
     position = find_header(head, wanted.names)
     header = head[position][1]
     if not head[position + 1 :] or separator == " ":
         return None
-    names = [str(at) for at in range(len(header))]
+    layout = _from_text(path, separator, head, wanted.names)
+    types = {
+        str(at): pa.float64() if name in floats and layout.decimal == "." else pa.large_string()
+        for at, name in enumerate(header)
+    }
     table = pyarrow.csv.read_csv(
         path,
-        pyarrow.csv.ReadOptions(column_names=names, skip_rows=head[position + 1][0] - 1),
+        pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=head[position + 1][0] - 1),
         pyarrow.csv.ParseOptions(delimiter=separator),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=MISSING[1:].to_pylist()),
     )
-    if any(map(_has_stray_quote, table.columns)):
+    texts = [column for column in table.columns if column.type == pa.large_string()]
+    if any(map(_has_stray_quote, texts)):
         return None
-    if all(pc.min(pc.binary_length(column)).as_py() == 0 for column in table.columns):
-        table = table.filter(reduce(pc.or_, (pc.not_equal(c, "") for c in table.columns)))
+    if len(texts) == len(types) and all(pc.min(pc.binary_length(c)).as_py() == 0 for c in texts):
+        table = table.filter(reduce(pc.or_, (pc.not_equal(column, "") for column in texts)))
 
     def locate(row: int) -> str:
         return f"line {next(islice(_rows(path, separator), position + 1 + row, None))[0]}"
@@ -124,7 +134,7 @@ def _read_regular(path: Path, separator: str, head: list[Row], wanted: Wanted) -
     kept = wanted.positions(header)
     frame = table.select(kept).to_pandas(types_mapper=pd.ArrowDtype)
     frame = with_names(frame, [header[at] for at in kept])
-    return replace(_from_text(path, separator, head, wanted.names), frame=frame, locate=locate)
+    return replace(layout, frame=frame, locate=locate)
 
 
 def _has_stray_quote(column: pa.ChunkedArray) -> bool:

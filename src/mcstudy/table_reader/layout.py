@@ -18,8 +18,13 @@ HEADER_SEARCH_ROWS = 100
 
 
 class Wanted(NamedTuple):
-    names: Sequence[str]
+    numbers: Sequence[str]
+    text: Sequence[str]
     others: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.numbers, *self.text]
 
     def positions(self, header: Sequence[str]) -> list[int]:
         """The columns to read. All, if a name is missing: the message then offers the others."""

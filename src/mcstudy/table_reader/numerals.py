@@ -63,6 +63,13 @@ def parse_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArra
     return pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-").cast(pa.float64())
 
 
+def ungrouped(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
+    """Whole numbers without those thousands separators that cannot be a decimal mark."""
+    separator = f"[{',' * (decimal == '.')}{_SPACES}]"
+    is_grouped = pc.match_substring_regex(cells, f"^[1-9][0-9]{{0,2}}({separator}[0-9]{{3}})+$")
+    return pc.if_else(is_grouped, pc.replace_substring_regex(cells, separator, ""), cells)
+
+
 def blanked(cells: pa.ChunkedArray, markers: pa.Array) -> pa.ChunkedArray:
     is_missing = pc.is_in(cells, markers.cast(cells.type))
     return pc.if_else(is_missing, None, cells) if pc.any(is_missing).as_py() else cells
