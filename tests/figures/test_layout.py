@@ -73,7 +73,7 @@ def test_options_are_named_beside_their_method():
     [((2, 12, 13), "Shown for c = 0."), ((2, 40, 1), "Only 12 of the 40 levels of b are shown.")],
 )
 def test_what_does_not_fit_is_named(sizes, note):
-    assert laid_out(crossed(*sizes), x="a").notes == [note]
+    assert laid_out(crossed(*sizes, [("ols", None), ("lad", None)]), x="a").notes == [note]
 
 
 def test_a_column_that_moves_with_x_keeps_the_line_whole():

@@ -133,7 +133,7 @@ def test_many_scenarios_methods_and_long_labels_fit_a_page(crowded, kind):
         assert not any(box.overlaps(axes.get_tightbbox()) for axes in figure.axes)
     words = " ".join(texts(figure))
     assert all(f"{k}_with" in words for k in range(10))
-    assert kind == "nested_loop" or "Shown for" in words or "Only" in words
+    assert ("Shown for" in words or "Only" in words) == (kind not in ("line", "nested_loop"))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -211,6 +211,36 @@ def test_files_are_signed_and_replace_only_their_own_kind(results, suffix, tmp_p
     with pytest.raises(mc.InputError, match="did not write it"):
         save_figure(figure, path)
     assert path.read_text() == "mine"
+
+
+def test_a_line_runs_along_a_parameter_rather_than_an_option_with_fewer_levels(study):
+    assert mc.plot(study, "line", measure="bias").axes[0].get_xlabel() == "n"
+
+
+def test_a_zip_plot_takes_each_methods_own_kind_of_interval():
+    rows = estimates(["z", "t", "limits"])
+    method = rows["method"]
+    limits = {"lower": rows["estimate"] - 1, "upper": rows["estimate"] + 1}
+    rows = rows.assign(**{end: limit[method == "limits"] for end, limit in limits.items()})
+    rows["df"] = np.where(method == "t", 9, np.nan)
+    results = mc.summarize(rows, truth=0, **{name: name for name in rows})
+    for axes in mc.plot(results, "zip").axes:
+        top = axes.collections[0].get_paths()[0].vertices[:, 1].max()
+        assert top == pytest.approx(
+            100 * measured(results, "coverage", axes.get_title())["value"].item()
+        )
+
+
+def test_a_forest_of_many_long_names_fits_a_page():
+    sites = [f"site {number} of the multi-centre trial" for number in range(200)]
+    assert mc.plot(summarized(estimates(replications=3, site=sites)), "forest").get_figheight() < 10
+
+
+def test_a_setting_breaks_after_its_sign_only_if_it_must():
+    assert literals(["errors = contaminated", "a = 10, size = 100"], inches=0.9) == [
+        "errors =\ncontaminated",
+        "a = 10,\nsize = 100",
+    ]
 
 
 def test_shortened_labels_stay_distinct():

@@ -11,6 +11,7 @@ from figures.examples import HOSTILE, estimates, partial, summarized
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from scipy.stats import binomtest
 
 import mcstudy as mc
 from mcstudy.results.rounding import rounded
@@ -89,6 +90,13 @@ def test_methods_stand_side_by_side(results):
     cell = results.summary.query("measure == 'bias' and n == 30 and errors == 'normal'")
     cell = cell.set_index("method").loc[header[2:]]
     assert rows[2][2:] == list(map(rounded, cell["value"], cell["mcse"]))
+
+
+def test_a_share_of_one_is_not_given_as_certain(results):
+    wide = summarized(estimates().assign(se=100.0))
+    margin = 1 - binomtest(40, 40).proportion_ci(method="wilson").low
+    assert f"off by up to {margin:.2g}" in mc.table(wide, "coverage")
+    assert "Wilson" not in mc.table(results, ["bias", "failure_rate"])
 
 
 def test_several_measures_of_chosen_scenarios(results):

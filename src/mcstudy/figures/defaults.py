@@ -1,6 +1,7 @@
 """The figures of a study that asks for none."""
 
 from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.layout import MOST_NAMED_LEVELS
 from mcstudy.measures.definition import COMPLETE_CASE
 from mcstudy.results.selection import Quantity, Selector, groups
 
@@ -39,7 +40,7 @@ def default_specs(selector: Selector) -> list[FigureSpec]:
 def _kind(selector: Selector, quantity: Quantity) -> str:
     rows, design = selector.select(quantity), selector.design
     varying = selector.varying(rows, [*design.parameters, *design.axes])
-    if len(varying) <= 1 and len(groups(rows, varying)[0]) > _MOST_PANELS:
+    if len(varying) == 1 and _MOST_PANELS < rows[varying[0]].nunique() <= MOST_NAMED_LEVELS:
         return "line"
     numeric = [name for name in varying if selector.numbers(name) is not None]
     x = max(numeric, key=lambda name: rows[name].nunique(), default=None)

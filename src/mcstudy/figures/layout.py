@@ -13,6 +13,8 @@ from mcstudy.results.selection import ABSENT, Selector, groups
 
 MOST_PANELS_ASKED_FOR = 30
 MOST_COLUMNS = 5
+# Along an axis on which each level has a label of its own.
+MOST_NAMED_LEVELS = 40
 _POINTS_DOWN_A_PAGE = 75
 
 
@@ -27,7 +29,7 @@ class Layout:
             raise InputError(f"No cell with this measure or output matches where: {spec.where}.")
         self.selector, self.rows = selector, rows
         self.roles = {role: [name] if (name := getattr(spec, role)) else [] for role in ROLES}
-        self.limits = {"x": 1000, "y": 40, "color": len(COLORS)}
+        self.limits = {"x": 1000, "y": MOST_NAMED_LEVELS, "color": len(COLORS)}
         self.most_panels = 12
         self.keys: dict[str, np.ndarray] = {}
         self.labels: dict[str, list[str]] = {}
@@ -43,8 +45,7 @@ class Layout:
         return self.selector.varying(self.rows, [name for name in names if name not in placed])
 
     def count(self, columns: Iterable[str]) -> int:
-        names = list(dict.fromkeys(columns))
-        return len(self.rows[names].drop_duplicates()) if names else 1
+        return len(groups(self.rows, list(columns))[0])
 
     def offer(self, role: str, candidates: Iterable[str]) -> None:
         """Fill a role that the spec left open with the first of the candidates that is free."""
@@ -55,8 +56,9 @@ class Layout:
     def by_levels(self) -> list[str]:
         """Free columns other than the method, the most suited to an axis first."""
 
-        def suitability(name: str) -> tuple[bool, int]:
-            return self.selector.numbers(name) is not None, self.rows[name].nunique()
+        def suitability(name: str) -> tuple[bool, int, bool]:
+            is_option = name in self.selector.design.options
+            return self.selector.numbers(name) is not None, self._level_count(name), not is_option
 
         return sorted((n for n in self.free if n != "method"), key=suitability, reverse=True)
 
@@ -97,6 +99,9 @@ class Layout:
     def _placed(self) -> list[str]:
         return [name for columns in self.roles.values() for name in columns]
 
+    def _level_count(self, name: str) -> int:
+        return len(np.setdiff1d(self.rows[name], [ABSENT]))
+
     def _place(self, name: str, onto: Sequence[str]) -> None:
         roles, is_option = self.roles, name in self.selector.design.options
         for role, columns in roles.items():
@@ -118,7 +123,7 @@ class Layout:
         room = self._room_for_panels()
         if self.count([*panels, name]) > max(room, self.count(panels)):
             self._thin([name], max(1, room // self.count(panels)), keep_absent=True)
-        is_single = self.rows[name][self.rows[name] != ABSENT].nunique() == 1
+        is_single = self._level_count(name) == 1
         beside_method = [c for c in roles.values() if "method" in c and is_option and is_single]
         if name in self.free:
             (beside_method[0] if beside_method else roles["column"]).append(name)

@@ -14,9 +14,9 @@ from mcstudy.figures.layout import Layout
 from mcstudy.figures.scales import Direction, are_alike, make_log, spans_decades
 from mcstudy.figures.sheet import Sheet
 from mcstudy.figures.theme import GREY
+from mcstudy.measures.intervals import Z, wilson_margin
 from mcstudy.results.selection import Quantity, Selector
 
-Z = 1.959964
 INTERVALS = "95% Monte Carlo intervals"
 THEORY_LABELS = {False: "Theory", True: "Theory (limit)"}
 
@@ -27,7 +27,7 @@ def measure_layout(selector: Selector, spec: FigureSpec) -> tuple[Quantity, Layo
         quantity = selector.quantity(spec.measure or "mean", spec.output)
     else:
         quantity = headline(selector)[0]
-    rows = selector.select(quantity, spec.where)
+    rows = selector.with_theory(selector.select(quantity, spec.where))
     numbers = ["value", "mcse", "theory"]
     rows[numbers] = rows[numbers].astype(float).replace([np.inf, -np.inf], np.nan)
     low, high = monte_carlo_interval(rows, quantity.is_share or _is_binomial(rows))
@@ -39,8 +39,7 @@ def monte_carlo_interval(rows: pd.DataFrame, is_share: bool) -> tuple[pd.Series,
     low, high = value - Z * rows["mcse"], value + Z * rows["mcse"]
     if not is_share:
         return low, high
-    # A share of exactly 0 or 1 has an MCSE of 0, yet is not certain: take Wilson's interval.
-    doubt = Z**2 / (rows["replications"] + Z**2)
+    doubt = wilson_margin(rows["replications"])
     return low.mask(value == 1, 1 - doubt).clip(lower=0), high.mask(value == 0, doubt).clip(upper=1)
 
 
@@ -79,14 +78,18 @@ class ValueAxis:
             sheet.key(f"Nominal {ideal:g}", color=GREY, linewidth=0.6)
         if not self.is_shared:
             sheet.notes.append("Panels have different scales.")
-        if undefined := rows["value"].isna().sum():
-            sheet.notes.append(f"Not drawn: {counted(undefined, 'undefined or infinite value')}.")
+        note_undefined(sheet)
         if self.is_log and (hidden := (rows["value"] <= 0).sum()):
             sheet.notes.append(f"Not drawn: {counted(hidden, 'value')} of zero or less.")
 
     def _drawn(self, rows: pd.DataFrame) -> np.ndarray:
         ideal = np.nan if self.quantity.ideal is None else self.quantity.ideal
         return np.append(rows[["value", "@low", "@high"]].to_numpy(), ideal)
+
+
+def note_undefined(sheet: Sheet) -> None:
+    if count := sheet.layout.rows["value"].isna().sum():
+        sheet.notes.append(f"Not drawn: {counted(count, 'undefined or infinite value')}.")
 
 
 def rule(axes: Axes, direction: Direction, value: float, **look: Any) -> None:

@@ -32,6 +32,7 @@ from mcstudy.results.selection import groups
 _LABEL_WIDTH = 2.0
 _NARROWEST_PANEL = 1.15
 _PAD = 0.05
+_PAGE_HEIGHT = 8.5
 
 
 class _NotebookFigure(Figure):
@@ -56,10 +57,9 @@ class Sheet:
         self.layout, self.spec = layout, spec
         self.caption, self.notes = "", layout.notes
         self._keys: dict[str, Artist] = {}
-        self._y_label = ""
-        self._y_ticks = literals(layout.ticks("y"), _LABEL_WIDTH)
-        longest = max(len(line) for tick in self._y_ticks for line in tick.split("\n"))
-        margin = 0.55 + (CHARACTER * longest if layout.roles["y"] else 0)
+        self._y_label, self._room_below = "", 0.0
+        self._y_ticks = _row_names(layout.ticks("y"), WIDTHS[spec.width or "double"])
+        margin = 0.55 + _text_width(self._y_ticks)
 
         self._panel_keys, self._places = groups(layout.rows, ["@row", "@column"])
         room = (WIDTHS[spec.width or "double"] - margin) / _NARROWEST_PANEL
@@ -127,19 +127,23 @@ class Sheet:
         """Put the levels of the role x along the horizontal axis, upright if they fit."""
         ticks = self.layout.ticks("x")
         room = self.panel_width / len(ticks)
-        longest = max(len(word) for tick in ticks for word in tick.replace("_", "_ ").split(" "))
+        longest = _longest_word(ticks)
         is_upright = (longest + 1) * CHARACTER <= room and max(map(len, ticks)) <= 3 * longest
         step = math.ceil(LINE / room)
         if is_upright:
             texts = literals(ticks, room - CHARACTER)
-            self.height += LINE * max(text.count("\n") for text in texts)
+            self.add_room_below(LINE * max(text.count("\n") for text in texts))
         else:
             texts = literals(ticks, 2.0, max(1, int(room / LINE)))
-            self.height += CHARACTER * max(len(line) for t in texts for line in t.split("\n"))
+            self.add_room_below(_text_width(texts))
         for axes in self.axes:
             axes.set_xticks(range(0, len(ticks), step), texts[::step])
-            axes.tick_params(axis="x", labelrotation=0 if is_upright else 90)
+            axes.tick_params(axis="x", labelrotation=0 if is_upright else 90, bottom=any(ticks))
             axes.set_xlim(-0.5, len(ticks) - 0.5)
+
+    def add_room_below(self, inches: float) -> None:
+        self.height += inches
+        self._room_below += inches
 
     def finish(self) -> None:
         """Make the page taller by what the title, legend and notes need."""
@@ -167,8 +171,9 @@ class Sheet:
                 artist.set_y(top)
         figure.set_layout_engine("constrained", rect=(0, bottom / height, 1, self.height / height))
         if self._y_label:
-            label = literal(self._y_label, (self.height - 0.3) * 0.85)
-            figure.supylabel(label, y=(bottom + 0.15 + self.height / 2) / height, ma="center")
+            panels = self.height - self._room_below - 0.3
+            label = literal(self._y_label, panels * 0.85)
+            figure.supylabel(label, y=(bottom + self.height - panels / 2) / height, ma="center")
         if self.layout.selector.design.partial:
             mark_partial(figure)
 
@@ -186,7 +191,8 @@ class Sheet:
         if self.layout.roles["y"]:
             lines = max(tick.count("\n") + 1 for tick in self._y_ticks)
             step = max(0.06 + lines * LINE, 0.075 * len(self.layout.labels["color"]) + 0.06)
-            return max(0.6, max(step, least_step) * len(self._y_ticks))
+            side = CHARACTER * (_longest_word(self.layout.labels["row"]) + 2) * self._is_grid
+            return max(0.6, min(side, 1.2), max(step, least_step) * len(self._y_ticks))
         return min(2.4, max(1.2, min(0.85 * self.panel_width, 7 / down)))
 
     def _add_panels(self, down: int, across: int, share_x: bool, share_y: bool) -> None:
@@ -238,7 +244,7 @@ class Sheet:
 
     def _add_legend(self) -> Artist:
         labels = literals(list(self._keys), self.width / (2 if self.width > 5 else 1) - 0.4)
-        widths = [0.5 + CHARACTER * max(map(len, label.split("\n"))) for label in labels]
+        widths = [0.5 + _text_width([label]) for label in labels]
         across = len(labels) if sum(widths) <= self.width else max(1, int(self.width / max(widths)))
         across = math.ceil(len(labels) / math.ceil(len(labels) / across))
         legend = self.figure.legend(
@@ -255,6 +261,20 @@ class Sheet:
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)
         return legend
+
+
+def _row_names(ticks: list[str], page_width: float) -> list[str]:
+    """Wider and on fewer lines where there are many, so that they fit down a page."""
+    lines = int(np.clip((_PAGE_HEIGHT / len(ticks) - 0.06) / LINE, 1, 3))
+    return literals(ticks, min(_LABEL_WIDTH * (1 if lines > 1 else 1.5), 0.5 * page_width), lines)
+
+
+def _text_width(texts: list[str]) -> float:
+    return CHARACTER * max(len(line) for text in texts for line in text.split("\n"))
+
+
+def _longest_word(texts: list[str]) -> int:
+    return max(len(word) for text in texts for word in text.replace("_", "_ ").split(" "))
 
 
 def mark_partial(figure: Figure) -> None:

@@ -43,7 +43,7 @@ _SETTINGS: Any = {
     "lines.markersize": 3.2,
     # Journals refuse the default, Type 3 fonts.
     "pdf.fonttype": 42,
-    "savefig.dpi": 200,
+    "savefig.dpi": 300,
     "svg.hashsalt": "mcstudy",
     "text.usetex": False,
     "xtick.labelsize": SMALL,

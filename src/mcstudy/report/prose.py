@@ -1,5 +1,6 @@
 """The design as it ran, in words."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -24,8 +25,7 @@ class Prose:
     def __init__(self, selector: Selector) -> None:
         self.selector, self.design = selector, selector.design
         self.manifest = selector.results.manifest
-        cells = selector.results.summary[self.design.cell_columns].drop_duplicates()
-        self.cells = selector.coded(cells)
+        self.cells = selector.rows[self.design.cell_columns].drop_duplicates()
 
     @cached_property
     def scenario_count(self) -> int:
@@ -83,9 +83,7 @@ class Prose:
     def crossing(self) -> str:
         """How the parameters that vary make up the scenarios."""
         varying = self.selector.varying(self.cells, self.design.parameters)
-        combinations = 1
-        for name in varying:
-            combinations *= len(self.selector.levels[name])
+        combinations = math.prod(len(self.selector.levels[name]) for name in varying)
         count = counted(self.scenario_count, "scenario")
         if len(varying) < 2:
             return count

@@ -50,9 +50,9 @@ class Selector:
             for name in self.design.cell_columns
         }
         self.texts = {name: level_texts(levels) for name, levels in self.levels.items()}
-        self._positions = results.summary.groupby(
-            ["output", "measure"], observed=True, sort=False
-        ).indices
+        self._indexes = {name: pd.Index(found, dtype=object) for name, found in self.levels.items()}
+        self.rows = self.coded(results.summary)
+        self._positions = self.rows.groupby(["output", "measure"], sort=False).indices
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -86,29 +86,30 @@ class Selector:
         return chosen[0]
 
     def select(self, quantity: Quantity, where: Mapping[str, Any] | None = None) -> pd.DataFrame:
-        """The quantity's coded rows, with `theory` and `is_limit`. `where` keeps some levels.
+        """The quantity's coded rows, in the order of the design. `where` keeps some levels.
 
         A condition on an option or axis leaves in the methods that don't have it.
         """
-        positions = self._positions[quantity.output, quantity.measure]
-        rows = self.coded(self.results.summary.iloc[positions])
+        rows = self.rows.iloc[self._positions[quantity.output, quantity.measure]]
         for name, wanted in (where or {}).items():
             codes = self.codes_of(name, wanted)
             rows = rows[
                 rows[name].isin(codes if name in self.design.parameters else [*codes, ABSENT])
             ]
-        theory = self.results.theory
-        theory = theory[(theory["output"] == quantity.output)]
-        theory = self.coded(theory[theory["measure"] == quantity.measure])
-        cell = self.design.cell_columns
-        rows = rows.merge(theory[[*cell, "theory", "is_limit"]], "left", cell)
-        return rows.assign(is_limit=rows["is_limit"].eq(True)).sort_values(cell, ignore_index=True)
+        order = np.lexsort([rows[name] for name in reversed(self.levels)])
+        return rows.iloc[order].reset_index(drop=True)
+
+    def with_theory(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Coded rows, with `theory` and `is_limit`."""
+        on = [*self.design.cell_columns, "output", "measure"]
+        rows = rows.merge(self.coded(self.results.theory)[[*on, "theory", "is_limit"]], "left", on)
+        return rows.assign(is_limit=rows["is_limit"].eq(True))
 
     def coded(self, frame: pd.DataFrame) -> pd.DataFrame:
         columns = {}
-        for name, levels in self.levels.items():
+        for name, index in self._indexes.items():
             found, distinct = pd.factorize(frame[name])
-            codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(distinct, dtype=object))
+            codes = index.get_indexer(pd.Index(distinct, dtype=object))
             columns[name] = np.append(codes, ABSENT)[found]
         return frame.assign(**columns)
 
@@ -162,8 +163,11 @@ def groups(rows: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, np.n
     """The distinct combinations of coded columns, in order, and each row's place among them."""
     if not columns:
         return np.zeros((1, 0), int), np.zeros(len(rows), int)
-    places = rows.groupby(list(columns)).ngroup().to_numpy()
-    return rows[list(columns)].to_numpy()[np.unique(places, return_index=True)[1]], places
+    codes, places = [rows[name].to_numpy() for name in columns], np.zeros(len(rows), int)
+    for column in codes:
+        keys = places * (column.max(initial=0) + 2) + column
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return np.stack(codes, -1)[first], places
 
 
 def one_line(text: object) -> str:
@@ -171,10 +175,14 @@ def one_line(text: object) -> str:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Lines of a label. One may end after an underscore, and not within "n = 10"."""
+    """Lines of a label. One may end after an underscore, and within "n = 10" only if it must."""
     if len(text) <= width:
         return [text]
-    marked = text.replace(" = ", "\u00a0=\u00a0").replace("_", "_\v")
+
+    def joined(setting: re.Match[str]) -> str:
+        return setting[0].replace(" ", "\u00a0", 2 if len(setting[0]) <= width else 1)
+
+    marked = re.sub(r"\S+ = \S+", joined, text.replace("_", "_\v"))
     lines = textwrap.wrap(marked, width, replace_whitespace=False)
     return [line.replace("\v", "").replace("\u00a0", " ") for line in lines]
 
@@ -197,10 +205,12 @@ def _key(level: Any) -> str:
     """One spelling of a level, whether it comes from a config or from a table's text."""
     if isinstance(level, np.generic):
         level = level.item()
+    if type(level) in (int, float) and abs(level) < 1e15:
+        return repr(float(level))
     text = level if isinstance(level, str) else json.dumps(level, default=str)
     with suppress(ValueError):
         return repr(json.loads(text, parse_int=_exact_number))
-    return {"True": "True", "False": "False"}.get(text, repr(text))
+    return text if text in ("True", "False") else repr(text)
 
 
 def _exact_number(digits: str) -> int | float:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mcstudy.errors import InputError
+from mcstudy.measures.intervals import wilson_margin
 from mcstudy.results.rounding import rounded
 from mcstudy.results.selection import PARTIAL, Quantity, Selector, groups, one_line
 
@@ -62,6 +63,7 @@ def comparison(
         notes=[
             f"Monte Carlo standard errors in brackets; {_replications(cells)}.",
             selector.note_fixed(cells, [*across, *down]),
+            _note_certain(cells[shown], quantities),
             _note_cut(len(body), len(keys), "summary.csv has them all"),
         ],
     )
@@ -69,7 +71,7 @@ def comparison(
 
 def against_theory(selector: Selector, quantity: Quantity, most_rows: int) -> Table:
     """Each cell that has theory, with its gap in Monte Carlo standard errors."""
-    cells = selector.select(quantity).dropna(subset="theory")
+    cells = selector.with_theory(selector.select(quantity)).dropna(subset="theory")
     names = ["method", *selector.varying(cells, selector.design.cell_columns)]
     names = sorted(set(names), key=selector.design.cell_columns.index)
     shown = cells.head(most_rows)
@@ -117,6 +119,15 @@ def _stacked(
 def _replications(cells: pd.DataFrame) -> str:
     least, most = int(cells["replications"].min()), int(cells["replications"].max())
     return f"{least:,} replications" if least == most else f"{least:,} to {most:,} replications"
+
+
+def _note_certain(cells: pd.DataFrame, quantities: Sequence[Quantity]) -> str:
+    shares = [at for at, q in enumerate(quantities) if q.is_share and q.output != "failure"]
+    counts = cells["replications"][cells["@quantity"].isin(shares) & cells["value"].isin([0, 1])]
+    if counts.empty:
+        return ""
+    margin = wilson_margin(counts.min())
+    return f"A share of 0 or 1 may be off by up to {margin:.2g} (95% Wilson interval)."
 
 
 def _note_cut(shown: int, total: int, remedy: str) -> str:

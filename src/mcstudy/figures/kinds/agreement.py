@@ -6,11 +6,12 @@ import pandas as pd
 from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.errors import InputError
 from mcstudy.figures.layout import Layout
-from mcstudy.figures.measured import Z, rule
+from mcstudy.figures.measured import rule
 from mcstudy.figures.sampled import in_panel, note_outside, output_label, output_layout, sample
 from mcstudy.figures.scales import are_alike, central_range
 from mcstudy.figures.sheet import Sheet
 from mcstudy.figures.theme import COLORS, GREY
+from mcstudy.measures.intervals import Z
 from mcstudy.results.selection import ABSENT, Selector
 
 _MOST_POINTS = 2000

@@ -18,7 +18,7 @@ def distribution(selector: Selector, spec: FigureSpec) -> Sheet:
     output, layout = output_layout(selector, spec)
     layout.offer("y", layout.free)
     layout.roles["y"] = layout.roles["y"] or ["method"]
-    layout.limits["y"], layout.most_panels = 20, 6
+    layout.limits["y"], layout.most_panels = 20, 8
     layout.spread()
     rows = sample(layout, layout.rows, output, _MOST_REPLICATIONS)
     if spec.log_x:

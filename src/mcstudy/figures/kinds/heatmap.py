@@ -7,7 +7,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm, Normalize
 
 from mcstudy.config.figure_spec import FigureSpec
-from mcstudy.figures.measured import measure_layout
+from mcstudy.figures.measured import measure_layout, note_undefined
 from mcstudy.figures.scales import finite, spans_decades
 from mcstudy.figures.sheet import Sheet
 from mcstudy.figures.theme import CHARACTER, LINE, SMALL, literal
@@ -25,7 +25,7 @@ def heatmap(selector: Selector, spec: FigureSpec) -> Sheet:
     layout.spread()
 
     shape = len(layout.labels["y"]), len(layout.labels["x"])
-    sheet = Sheet(layout, spec, least_step=2 * LINE if shape[0] <= 12 else 0)
+    sheet = Sheet(layout, spec, least_step=2 * LINE if shape[0] <= 12 else 0, wide=shape[1] > 30)
     norm, colors = _colors(quantity, layout.rows)
     room = (sheet.panel_width - 0.7 / len(sheet.axes)) / shape[1]
     is_written = room > 6 * CHARACTER and shape[0] <= 12 and len(layout.rows) <= 200
@@ -38,9 +38,11 @@ def heatmap(selector: Selector, spec: FigureSpec) -> Sheet:
         axes.patch.set(hatch="////", edgecolor="0.75")
         axes.spines[:].set_visible(False)
         if is_written:
-            _write_values(axes, mesh, rows.dropna(subset="value"))
+            size = SMALL - (1 if room > 7 * CHARACTER else 2)
+            _write_values(axes, mesh, rows.dropna(subset="value"), size)
     sheet.name_rows()
     sheet.name_columns()
+    note_undefined(sheet)
     shrink = min(1, 3 / sheet.height)
     bar = sheet.figure.colorbar(mesh, ax=sheet.axes, shrink=shrink, aspect=15, pad=0.02)
     bar.set_label(literal(quantity.label, 0.8 * shrink * sheet.height))
@@ -70,7 +72,7 @@ def _colors(quantity: Quantity, rows: pd.DataFrame) -> tuple[Normalize, str]:
     return (LogNorm if spans_decades(values) else Normalize)(low, high), "viridis"
 
 
-def _write_values(axes: Axes, mesh: QuadMesh, rows: pd.DataFrame) -> None:
+def _write_values(axes: Axes, mesh: QuadMesh, rows: pd.DataFrame, size: float) -> None:
     shades = mesh.to_rgba(rows["value"].to_numpy())[:, :3] @ [0.3, 0.59, 0.11]
     cells = rows[["@x", "@y", "value", "mcse", "@low", "@high"]].to_numpy()
     for (x, y, value, mcse, low, high), shade in zip(cells, shades, strict=True):
@@ -78,6 +80,4 @@ def _write_values(axes: Axes, mesh: QuadMesh, rows: pd.DataFrame) -> None:
         if mcse == 0 and low < high:
             text = f"1\n(>{low:.3f})" if value else f"0\n(<{high:.3f})"
         color = "black" if shade > 0.5 else "white"
-        axes.text(
-            x, y, text, size=SMALL - 2, color=color, ha="center", va="center", in_layout=False
-        )
+        axes.text(x, y, text, size=size, color=color, ha="center", va="center", in_layout=False)

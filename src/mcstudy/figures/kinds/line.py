@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.layout import MOST_NAMED_LEVELS
 from mcstudy.figures.measured import (
     INTERVALS,
     ValueAxis,
@@ -28,8 +29,9 @@ def line(selector: Selector, spec: FigureSpec) -> Sheet:
     x = layout.roles["x"][0]
     numbers = selector.numbers(x) if (layout.rows[x] != ABSENT).any() else None
     if numbers is None:
-        layout.limits["x"] = 40
+        layout.limits["x"] = MOST_NAMED_LEVELS
     layout.offer("color", ["method"])
+    layout.most_panels = 20
     layout.spread("color")
 
     values = ValueAxis(quantity, layout, "y", spec.log_y)

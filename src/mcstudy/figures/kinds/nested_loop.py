@@ -73,4 +73,4 @@ def _draw_loops(sheet: Sheet, axes: Axes, edges: np.ndarray) -> None:
             listed = f"{name}: {len(texts)} levels, {texts[0]} to {texts[-1]}"
         title = literal(listed, sheet.panel_width, most_lines=1)
         axes.text(0, -_LOOP_HEIGHT * (place + 0.5), title, size=SMALL - 1, va="bottom", **below)
-    sheet.height += _LOOP_HEIGHT * len(layout.roles["x"]) - 0.25
+    sheet.add_room_below(_LOOP_HEIGHT * len(layout.roles["x"]) - 0.25)

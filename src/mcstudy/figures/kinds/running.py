@@ -3,10 +3,11 @@
 import numpy as np
 
 from mcstudy.config.figure_spec import FigureSpec
-from mcstudy.figures.measured import INTERVALS, Z, rule
+from mcstudy.figures.measured import INTERVALS, rule
 from mcstudy.figures.sampled import in_panel, output_layout, sample
 from mcstudy.figures.scales import make_log
 from mcstudy.figures.sheet import Sheet
+from mcstudy.measures.intervals import Z
 from mcstudy.results.selection import Selector
 
 _MOST_ROWS = 1_000_000
@@ -16,7 +17,7 @@ _POINTS = 250
 def running(selector: Selector, spec: FigureSpec) -> Sheet:
     output, layout = output_layout(selector, spec)
     layout.offer("color", ["method"])
-    layout.most_panels = 6
+    layout.most_panels = 8
     layout.spread("color")
     limit = round(_MOST_ROWS // len(layout.rows), -3)
     rows = sample(layout, layout.rows, output, limit)

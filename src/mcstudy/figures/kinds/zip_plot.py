@@ -24,7 +24,8 @@ def zip_plot(selector: Selector, spec: FigureSpec) -> Sheet:
     _, layout = measure_layout(selector, spec.model_copy(update={"measure": "coverage"}))
     layout.spread()
     level = selector.design.level
-    rows = _intervals(sample(layout, layout.rows, "truth", _MOST_INTERVALS), level)
+    sampled = sample(layout, layout.rows, "truth", _MOST_INTERVALS).groupby(["@row", "@column"])
+    rows = pd.concat(_intervals(cell, level) for _, cell in sampled)
 
     ends = ["@from", "@to"]
     panels = rows.groupby(["@row", "@column"])
@@ -43,7 +44,7 @@ def zip_plot(selector: Selector, spec: FigureSpec) -> Sheet:
         for end in cell[["@low", "@high"]].iloc[0].dropna():
             rule(axes, "y", 100 * end, color="black", linestyle="--", zorder=3)
         axes.set(xlim=limits, ylim=(0, 101), yticks=[0, 25, 50, 75, 100])
-    sheet.label_axes("Interval − truth", "Centile of the distance from the truth")
+    sheet.label_axes("Interval − truth", "Centile of distance from truth")
     sheet.caption = (
         f"Zip plot: each replication's {100 * level:g}% interval, ranked by the distance from its "
         "centre to the truth, in half-widths. The colour changes at the coverage."
@@ -52,11 +53,15 @@ def zip_plot(selector: Selector, spec: FigureSpec) -> Sheet:
 
 
 def _intervals(rows: pd.DataFrame, level: float) -> pd.DataFrame:
+    """Of one cell. The table's empty columns are outputs that only other methods give."""
+    rows = rows.dropna(axis="columns", how="all")
     names = ("estimate", "se", "df", "lower", "upper")
     estimate, se, df, lower, upper = (rows[n].to_numpy(float) if n in rows else None for n in names)
-    start, end = (
-        limit - rows["truth"] for limit in interval(estimate, se, df, lower, upper, level)
-    )
+    try:
+        limits = interval(estimate, se, df, lower, upper, level)
+    except LookupError:  # it gave an interval in later replications only
+        limits = (np.full(len(rows), np.nan),) * 2
+    start, end = (limit - rows["truth"] for limit in limits)
     misses = (start > 0) | (end < 0)
     # An endless interval has no centre, so it goes first or, if it misses, last.
     distance = ((start + end) / (end - start)).abs().fillna(misses.map({True: np.inf, False: 0}))
