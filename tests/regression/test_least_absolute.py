@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from regression.truth import least_absolute_loss, shown
+from regression.truth import least_absolute_loss, least_absolute_losses, shown
 
 from mcstudy import regression as reg
 
@@ -37,21 +37,28 @@ def mostly_zero(rng, n, p):
     return rng.integers(0, 5, (n, p)) * 1.0, (rng.random(n) < 0.4) * 1.0
 
 
+def mirrored(rng, n, p):
+    """Least squares, where the search starts, is one of many best fits, and has many ties."""
+    x, sizes = rng.integers(0, 3, (n, p)) * 1.0, rng.integers(0, 3, n)
+    return x.repeat(2, axis=0)[:n], 10.0 + np.c_[sizes, -sizes].ravel()[:n]
+
+
 @pytest.mark.parametrize(
-    "draw", [continuous, tied, repeated_x, mostly_collinear, duplicated_points, mostly_zero]
+    "draw",
+    [continuous, tied, repeated_x, mostly_collinear, duplicated_points, mostly_zero, mirrored],
 )
 def test_the_loss_equals_a_linear_programs_on_500_datasets(draw):
-    rng, checked = np.random.default_rng(1), 0
-    while checked < 500:
+    rng, datasets, losses = np.random.default_rng(1), [], []
+    while len(datasets) < 500:
         p = rng.choice([1, 1, 1, 2, 4])
         n = rng.integers(p + 1, 70)
         x, y = draw(rng, n, p)
-        weights = rng.integers(0, 5, n) / 2 if checked % 4 == 0 else np.ones(n)
+        weights = rng.integers(0, 5, n) / 2 if len(datasets) % 4 == 0 else np.ones(n)
         if np.linalg.matrix_rank(np.c_[np.ones(n), x][weights > 0]) > p:
             coefficients = reg.least_absolute(x, y, weights).coefficients
-            loss = weights @ np.abs(y - coefficients[0] - x @ coefficients[1:])
-            assert loss == pytest.approx(least_absolute_loss(x, y, weights), rel=1e-9, abs=1e-9)
-            checked += 1
+            losses.append(weights @ np.abs(y - coefficients[0] - x @ coefficients[1:]))
+            datasets.append((x, y, weights))
+    assert losses == pytest.approx(least_absolute_losses(datasets), rel=1e-9, abs=1e-9)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)

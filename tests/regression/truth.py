@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.sparse import block_diag
 
 
 def exact_least_squares(rows, y):
@@ -25,14 +26,22 @@ def exact_powers(x, degree):
     return [[Fraction(value) ** power for power in range(1, degree + 1)] for value in x]
 
 
-def least_absolute_loss(x, y, weights=None):
-    """The least sum of absolute residuals, as the optimum of the dual linear program."""
-    weights = np.ones(len(y)) if weights is None else weights
-    design = np.column_stack([np.ones(len(y)), x])
-    bounds = np.column_stack([-weights, weights])
-    solved = linprog(-y, A_eq=design.T, b_eq=np.zeros(design.shape[1]), bounds=bounds)
+def least_absolute_losses(datasets):
+    """Each (x, y, weights)'s least sum of absolute residuals, by the dual linear program.
+
+    They share one program, in blocks of their own: a call costs more than a small solution.
+    """
+    _, ys, weights = zip(*datasets, strict=True)
+    designs = block_diag([np.column_stack([np.ones(len(y)), x]).T for x, y, _ in datasets])
+    costs, limits = np.concatenate(ys), np.concatenate(weights)
+    zeros = np.zeros(designs.shape[0])
+    solved = linprog(-costs, A_eq=designs, b_eq=zeros, bounds=np.c_[-limits, limits])
     assert solved.success
-    return -solved.fun
+    return np.add.reduceat(costs * solved.x, np.cumsum([0, *map(len, ys[:-1])]))
+
+
+def least_absolute_loss(x, y):
+    return least_absolute_losses([(x, y, np.ones(len(y)))])[0]
 
 
 def shown(text):

@@ -90,7 +90,7 @@ def fit_by_degree(x: ArrayLike, y: ArrayLike, basis: Basis) -> FitsByDegree:
     (datasets, n), p = data.y.shape, design.size
     out, codes = np.empty((3, datasets, p)), np.zeros(datasets, np.int64)
     problem = design.terms(data.x), design.powers, data.y, np.full(n, 1 / n)
-    fit_each_degree(*problem, np.empty((p, n)), np.empty((3, n)), design.recurrences, out, codes)
+    fit_each_degree(*problem, np.empty((p, n)), np.empty((2, n)), design.recurrences, out, codes)
     coordinates, training_mse, loocv = out
     loocv[:, n - 1 :] = np.nan  # The other n − 1 points don't determine n coefficients.
     failure = data.failure(codes, p, design.recurrences, coordinates, training_mse, loocv)

@@ -1,7 +1,7 @@
 """Least squares, exact least absolute deviations and Huber's fit."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -123,11 +123,8 @@ def fit_datasets(
     from mcstudy.regression.kernels.fits import ABSOLUTE, HUBER, SQUARED, fit_all
 
     (datasets, n), p = data.y.shape, design.size
-    code, work_rows = {"squared": (SQUARED, 0), "absolute": (ABSOLUTE, 4), "huber": (HUBER, 2)}[
-        loss
-    ]
-    # Fixed numbers that follow no pattern which a design could share.
-    jitter = np.sin(np.arange(1.0, n + 1 if loss == "absolute" else 1) ** 1.25)
+    solvers = {"squared": (SQUARED, 0), "absolute": (ABSOLUTE, 4), "huber": (HUBER, 2)}
+    (code, work_rows), jitter = solvers[loss], _jitter(n if loss == "absolute" else 0)
     work = np.empty((p, n)), np.empty((work_rows, n)), np.empty((p + 1, p)), np.empty(p, np.int64)
     results = design.recurrences, np.zeros((datasets, p)), np.empty((datasets, n))
     codes = np.zeros(datasets, np.int64)
@@ -135,3 +132,9 @@ def fit_datasets(
     fit_all(*problem, code, float(tuning), jitter, *work, *results, codes)
     failure = data.failure(codes, p, *results)
     return Fit(design, *results[1:], failure, is_least_squares=loss == "squared")
+
+
+@lru_cache(maxsize=2)
+def _jitter(n: int) -> Array:
+    """Fixed numbers that follow no pattern which a design could share."""
+    return np.sin(np.arange(1.0, n + 1) ** 1.25)

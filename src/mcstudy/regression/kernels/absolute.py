@@ -1,5 +1,7 @@
 """Exact least absolute deviations, by the simplex method with weighted-median steps.
 
+The search starts from least squares, where few steps remain and each crosses few points.
+
 Some best fit passes through as many points as it has coefficients. Call them anchors. Row k of
 `directions` is the change of coordinates that lifts the fit by 1 at anchor k and holds it at the
 others. Each step lets go of the anchor along whose direction the loss falls most steeply, and
@@ -22,6 +24,8 @@ from mcstudy.regression.kernels.selection import select
 LEVEL = 1e-12
 JITTER = 1e-17
 NO_ANCHOR = -1
+# A fit this many times the size of a y dwarfs it.
+DWARFS = 100.0
 
 
 @summing_kernel
@@ -31,6 +35,25 @@ def signed_sum(residuals: Array, row: Array, shares: Array) -> float:
         term = shares[i] * row[i]
         total += term if residuals[i] > 0 else -term if residuals[i] < 0 else 0.0
     return total
+
+
+@summing_kernel
+def start(y: Array, shares: Array, coordinates: Array, residuals: Array) -> float:
+    """Keep the least-squares fit, or fall back on 0. Returns the mean absolute residual."""
+    size = dwarfed = spread = 0.0
+    for coordinate in coordinates:
+        size += abs(coordinate)
+    for i in range(y.size):
+        dwarfed += shares[i] if DWARFS * abs(y[i]) < size else 0.0
+    # A fit that a wild point has dragged away leaves the other residuals no digits.
+    if dwarfed > 0.25:
+        for j in range(coordinates.size):
+            coordinates[j] = 0.0
+        for i in range(y.size):
+            residuals[i] = y[i]
+    for i in range(y.size):
+        spread += shares[i] * abs(residuals[i])
+    return spread
 
 
 @kernel
@@ -81,7 +104,7 @@ def descend(
     coordinates: Array,
     residuals: Array,
 ) -> int:
-    """Fill the zeroed `coordinates`. Returns a failure code, or 0."""
+    """Move a least-squares fit to the best one. Returns a failure code, or 0."""
     p, n = q.shape
     lifts, crossings, values, masses = work[0], work[1], work[2], work[3]
     directions, pulls = square[:p], square[p]
@@ -89,15 +112,20 @@ def descend(
         anchors[k] = NO_ANCHOR
         for j in range(p):
             directions[k, j] = j == k
+    # Their ratio, the distance moved for each unit of mass crossed, predicts the next step.
+    moved, crossed = 0.2 * start(y, shares, coordinates, residuals), 0.1
     for i in range(n):
-        residuals[i] = y[i] if y[i] != 0 else 1e-100 * jitter[i]
+        residuals[i] = residuals[i] if residuals[i] != 0 else 1e-100 * jitter[i]
 
-    stride = np.nan  # The last step, over what a smooth loss of unit curvature would have needed.
     for _ in range(1000 + 200 * p):
         for j in range(p):
             pulls[j] = signed_sum(residuals, q[j], shares)
         k, sign, fall, length = steepest_edge(directions, pulls, anchors, shares)
         if k < 0:
+            for i in range(n):  # Afresh, without the jitter.
+                residuals[i] = y[i]
+            for j in range(p):
+                add_multiple(residuals, -coordinates[j], q[j])
             return 0
 
         lift = sign * directions[k, 0]
@@ -113,13 +141,15 @@ def descend(
         # point whose lift is only rounding error from becoming an anchor.
         margin = LEVEL * length / 4
         target = max(fall / 2 - margin, margin)
-        step = select(values, masses, n, target, 0.8 * length, 2 * stride * target / length**2)
-        stride = step * length**2 / target
+        # Aim a little past the minimum, so that one pass sets most of the points aside.
+        beyond = moved / crossed * (1.5 * target / length + 2 / n) / length
+        step = select(values, masses, n, target, 0.8 * length, beyond)
+        moved, crossed = moved / 2 + step * length, crossed / 2 + target / length
         if not np.isfinite(step):
             break
         point = 0
-        while crossings[point] != step:
-            point += 1
+        for i in range(n):
+            point = max(point, i if crossings[i] == step else 0)
 
         shake = JITTER * step * length
         for i in range(n):

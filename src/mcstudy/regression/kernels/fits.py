@@ -36,15 +36,14 @@ def fit_all(
         code = orthonormalize(own_terms, powers, shares, q, recurrences[dataset])
         if not code and not np.isfinite(dot(y, y, shares)):
             code = NOT_FINITE
-        if not code and loss == ABSOLUTE:
-            code = descend(q, y, shares, jitter, work, square, anchors, coordinates, residuals)
         if not code:
             for i in range(y.size):
                 residuals[i] = y[i]
             for j in range(q.shape[0]):
-                if loss != ABSOLUTE:
-                    coordinates[j] = dot(residuals, q[j], shares)
+                coordinates[j] = dot(residuals, q[j], shares)
                 add_multiple(residuals, -coordinates[j], q[j])
+        if not code and loss == ABSOLUTE:
+            code = descend(q, y, shares, jitter, work, square, anchors, coordinates, residuals)
         if not code and loss == HUBER:
             code = reweight(q, shares, tuning, work, square, coordinates, residuals)
         codes[dataset] = code

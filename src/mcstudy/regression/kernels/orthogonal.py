@@ -61,6 +61,19 @@ def remove_projections(q: Array, j: int, first: int, shares: Array, recurrence: 
         add_multiple(q[j], -projection, q[k])
 
 
+@summing_kernel
+def norm_and_drift(q: Array, j: int, shares: Array) -> tuple[float, float]:
+    """Rounding error that builds up in the powers shows against the first two rows."""
+    row, second = q[j], q[min(1, j - 1)]
+    squares = on_first = on_second = 0.0
+    for i in range(row.size):
+        weighted = shares[i] * row[i]
+        squares += weighted * row[i]
+        on_first += weighted
+        on_second += weighted * second[i]
+    return np.sqrt(squares), abs(on_first) + abs(on_second)
+
+
 @kernel
 def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurrence: Array) -> int:
     """Fill `q` and the zeroed `recurrence`. Returns a failure code, or 0."""
@@ -79,9 +92,7 @@ def orthonormalize(terms: Array, powers: bool, shares: Array, q: Array, recurren
             return NOT_FINITE
         # In exact arithmetic a power projects on the last two rows only.
         remove_projections(q, j, max(j - 2, 0) if powers else 0, shares, recurrence)
-        norm = np.sqrt(dot(row, row, shares))
-        # Rounding error that builds up in the powers shows against the first two rows.
-        drift = abs(dot(row, q[0], shares)) + (abs(dot(row, q[1], shares)) if j > 1 else 0.0)
+        norm, drift = norm_and_drift(q, j, shares)
         if drift > NEGLIGIBLE * norm or (j > 1 and not powers):
             remove_projections(q, j, np.int64(0), shares, recurrence)
             norm = np.sqrt(dot(row, row, shares))
@@ -118,6 +129,18 @@ def rebuild_all(terms: Array, powers: bool, recurrences: Array, out: Array) -> N
         rebuild(terms[dataset % terms.shape[0]], powers, recurrences[dataset], out[dataset])
 
 
+@summing_kernel
+def add_term(row: Array, coordinate: float, residuals: Array, slack: Array) -> tuple[float, float]:
+    """Add one term to a fit. Returns its training and leave-one-out mean squared errors."""
+    share, training, left_out = 1 / row.size, 0.0, 0.0
+    for i in range(row.size):
+        residual = residuals[i] = residuals[i] - coordinate * row[i]
+        room = slack[i] = slack[i] - share * row[i] * row[i]
+        training += residual * residual
+        left_out += (residual / room) ** 2
+    return share * training, share * left_out
+
+
 @kernel
 def fit_each_degree(
     terms: Array,
@@ -131,8 +154,7 @@ def fit_each_degree(
     codes: Indices,
 ) -> None:
     """Fill `out` with the coordinates, training errors and leave-one-out errors by degree."""
-    residuals, slack, left_out = work[0], work[1], work[2]
-    share = shares[0]
+    residuals, slack = work[0], work[1]  # A point's slack is 1 − its leverage.
     for dataset in range(ys.shape[0]):
         own_terms, y = terms[dataset % terms.shape[0]], ys[dataset]
         codes[dataset] = orthonormalize(own_terms, powers, shares, q, recurrences[dataset])
@@ -141,15 +163,8 @@ def fit_each_degree(
         for i in range(y.size):
             residuals[i], slack[i] = y[i], 1.0
         for j in range(q.shape[0]):
-            row = q[j]
-            coordinate = dot(residuals, row, shares)
-            for i in range(y.size):
-                residuals[i] -= coordinate * row[i]
-                slack[i] -= share * row[i] * row[i]  # 1 − leverage
-                left_out[i] = residuals[i] / slack[i]
-            out[0, dataset, j] = coordinate
-            out[1, dataset, j] = dot(residuals, residuals, shares)
-            out[2, dataset, j] = dot(left_out, left_out, shares)
+            coordinate = out[0, dataset, j] = dot(residuals, q[j], shares)
+            out[1, dataset, j], out[2, dataset, j] = add_term(q[j], coordinate, residuals, slack)
         if not np.isfinite(out[1, dataset, 0]):
             codes[dataset] = NOT_FINITE
 
