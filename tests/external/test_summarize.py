@@ -75,6 +75,13 @@ def test_words_keep_the_tables_order_and_numbers_are_sorted():
     assert levels == {"n": [30, 100], "noise": ["high", "medium", "low"], "method": ["old", "new"]}
 
 
+@pytest.mark.parametrize("levels", [pd.to_datetime(["2026-01-01", "2026-02-01"]), [1, "all"]])
+def test_both_tables_spell_a_level_alike(levels):
+    results = summarize(ROWS.assign(n=ROWS["n"].map(dict(zip([30, 100], levels, strict=True)))))
+    for level in results.design.levels["n"]:
+        assert level in set(results.summary["n"]) and len(results.sample(99, {"n": level})) == 30
+
+
 def test_a_missing_level_is_a_scenario_of_its_own():
     rows = ROWS.assign(rho=np.where(ROWS["n"] == 30, np.nan, 0.5))
     assert summarize(rows, by="rho").scenarios == [{"rho": 0.5}, {"rho": None}]

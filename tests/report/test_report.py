@@ -89,6 +89,12 @@ def test_the_design_is_told_as_it_ran_and_in_order(study):
     assert re.search(".*".join(map(re.escape, told)), words(study.folder))
 
 
+def test_a_parameter_that_is_sometimes_none_says_so(tmp_path):
+    results = summarized(estimates(replications=2, n=[10, 30], cap=[None, 2.5]))
+    write_report(changed(results, figures=[]), tmp_path)
+    assert "4 scenarios, all combinations of n (10, 30) and cap (none, 2.5)" in words(tmp_path)
+
+
 def test_any_study_gets_figures(study):
     names = {path.name for path in (study.folder / "figures").iterdir()}
     assert {"bias.png", "bias.pdf", "coverage.png", "distribution.png"} <= names
@@ -199,6 +205,7 @@ onload = () => { document.body.textContent = JSON.stringify(Array.from(window, i
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_in_a_browser_it_fits_wide_and_narrow_and_fetches_nothing(study, hostile_folder, tmp_path):
     pages = [folder / "report.html" for folder in (study.folder, hostile_folder)]
+    pages.append(write_index([study], tmp_path))
     frames = [
         f'<iframe src="{p.as_uri()}" width="{w}"></iframe>' for p in pages for w in (1400, 360)
     ]
@@ -211,10 +218,10 @@ def test_in_a_browser_it_fits_wide_and_narrow_and_fetches_nothing(study, hostile
     command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     seen = json.loads(re.search(r"<body>(.*)</body>", done.stdout, re.DOTALL)[1])
-    assert len(seen) == 4
+    assert [bool(page["images"]) for page in seen] == [True] * 4 + [False] * 2
     for page in seen:
         assert page["overflow"] == 0 and page["scripts"] == 0
-        assert page["images"] and all(page["images"])
+        assert all(page["images"])
         assert set(page["addresses"]) == {"data:"}
     # The page's policy forbids every fetch, and Chromium reports each attempt.
     assert "Content Security Policy" not in done.stderr

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from mcstudy.errors import InputError, counted, suggest
 from mcstudy.external.labels import Labels, plain, ranks
@@ -92,7 +93,7 @@ class Estimates:
         """As replications.parquet has it. Replications are numbered from 0 in each scenario."""
         names = pd.Categorical.from_codes(self._method, self.names)
         numbered = {"method": names, "replication": self._slot - self._starts[self._scenario]}
-        labels = {name: self._frame[name] for name in self._by}
+        labels = {name: self._as_in_summary(name) for name in self._by}
         return pd.DataFrame(labels | numbered | self.values, copy=False)
 
     def failures(self) -> list[dict[str, Any]]:
@@ -121,6 +122,14 @@ class Estimates:
             for name, pair in self._lookalikes.items()
             if pair
         ]
+
+    def _as_in_summary(self, name: str) -> pd.Series:
+        """The summary shows dates, and levels of mixed types, as text."""
+        column = self._frame[name]
+        if is_numeric_dtype(column) or is_string_dtype(column):
+            return column
+        levels = pd.Series(self.cells.by_scenario[name].shown)
+        return levels.take(self._scenario).reset_index(drop=True)
 
     def _arrange(self) -> None:
         """A slot is one replication of one scenario. `_row` finds a method's row in each slot."""

@@ -5,7 +5,7 @@ from mcstudy.errors import suggest
 from mcstudy.figures.kinds import KINDS
 
 ROLES = ("x", "y", "color", "row", "column")
-_COMMON_KEYS = ("output", "row", "column", "where", "title", "name", "width")
+_COMMON_KEYS = ("row", "column", "where", "title", "name", "width")
 
 
 def check_spec(spec: FigureSpec, columns: list[str]) -> list[str]:

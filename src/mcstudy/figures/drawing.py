@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from pydantic import ValidationError
 
@@ -35,7 +36,8 @@ def draw(selector: Selector, spec: FigureSpec) -> Sheet:
     if problems := check_spec(spec, selector.design.cell_columns):
         raise InputError("\n".join(problems))
     function = resolve_name(f"mcstudy.figures.kinds.{KINDS[spec.kind].function}")
-    with style():
+    # Wild estimates may overflow, and what is not finite is not drawn.
+    with style(), np.errstate(over="ignore", invalid="ignore"):
         sheet: Sheet = function(selector, spec)
         sheet.finish()
     return sheet

@@ -10,7 +10,7 @@ import pandas as pd
 from mcstudy.errors import counted
 from mcstudy.figures.defaults import headline
 from mcstudy.measures.definition import COMPLETE_CASE
-from mcstudy.results.selection import PARTIAL, Selector, groups, level_texts
+from mcstudy.results.selection import ABSENT, PARTIAL, Selector, groups, level_texts
 from mcstudy.tables.contents import theory_gaps
 
 _MOST_LISTED = 12
@@ -34,7 +34,10 @@ class Prose:
     @cached_property
     def parameters(self) -> dict[str, str]:
         """Each data parameter's levels, with those left at their defaults last."""
-        swept = {name: _levels(self.selector.texts[name]) for name in self.design.parameters}
+        swept = {
+            name: _levels(["none"] * (ABSENT in set(self.cells[name])) + self.selector.texts[name])
+            for name in self.design.parameters
+        }
         defaults = self.manifest.get("defaults") or {}
         return swept | {name: _text(value) for name, value in defaults.items() if name not in swept}
 
@@ -83,7 +86,7 @@ class Prose:
     def crossing(self) -> str:
         """How the parameters that vary make up the scenarios."""
         varying = self.selector.varying(self.cells, self.design.parameters)
-        combinations = math.prod(len(self.selector.levels[name]) for name in varying)
+        combinations = math.prod(self.cells[name].nunique() for name in varying)
         count = counted(self.scenario_count, "scenario")
         if len(varying) < 2:
             return count
@@ -199,7 +202,7 @@ def _listed(items: Sequence[str]) -> str:
 def _levels(texts: Sequence[str]) -> str:
     if len(texts) > _MOST_LISTED:
         return f"{len(texts):,} levels: {', '.join(texts[:3])}, …, {texts[-1]}"
-    return ", ".join(texts) or "none"
+    return ", ".join(texts)
 
 
 def _mid_sentence(label: str) -> str:

@@ -8,8 +8,8 @@ from mcstudy.results.selection import wrapped
 from mcstudy.tables.contents import Table
 
 _LONGEST_FLOAT = 40
-# The characters of \small type across the narrowest usual page, and the gap between two columns.
-_PAGE, _GAP = 78, 3
+# The characters of \small type across 16 cm of text, and the gap between two columns.
+_PAGE, _GAP = 95, 3
 _LABEL_WIDTH = 24
 
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L"}
@@ -114,10 +114,14 @@ def _part(table: Table, columns: list[int], caption: str) -> str:
         return " & ".join(texts) + r" \\"
 
     head = [r"\toprule", line(table.header, "b"), r"\midrule"]
-    body = [*(line(row, "t") for row in table.rows), r"\bottomrule"]
+    body = []
+    for above, row in zip([None, *table.rows], table.rows, strict=False):
+        starts_group = table.label_count > 1 and above and above[0] != row[0]
+        body += [r"\addlinespace"] * bool(starts_group) + [line(row, "t")]
+    body.append(r"\bottomrule")
     shape = f"{{@{{}}{''.join(aligns)}@{{}}}}"
     if len(table.rows) <= _LONGEST_FLOAT:
-        start = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"]
+        start = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}\smallskip"]
         lines = [
             *start,
             rf"\begin{{tabular}}{shape}",

@@ -10,15 +10,16 @@ class Kind(NamedTuple):
     keys: tuple[str, ...]
 
 
+_MEASURE = ("measure", "output")
 KINDS = {
-    "line": Kind("line:line", ("measure", "x", "color", "log_x", "log_y")),
-    "lollipop": Kind("lollipop:lollipop", ("measure", "y", "color", "log_x")),
-    "forest": Kind("lollipop:forest", ("measure", "y", "color", "log_x")),
-    "nested_loop": Kind("nested_loop:nested_loop", ("measure", "x", "color", "log_y")),
-    "heatmap": Kind("heatmap:heatmap", ("measure", "x", "y")),
+    "line": Kind("line:line", (*_MEASURE, "x", "color", "log_x", "log_y")),
+    "lollipop": Kind("lollipop:lollipop", (*_MEASURE, "y", "color", "log_x")),
+    "forest": Kind("lollipop:forest", (*_MEASURE, "y", "color", "log_x")),
+    "nested_loop": Kind("nested_loop:nested_loop", (*_MEASURE, "x", "color", "log_y")),
+    "heatmap": Kind("heatmap:heatmap", (*_MEASURE, "x", "y")),
     "zip": Kind("zip_plot:zip_plot", ()),
-    "distribution": Kind("distribution:distribution", ("y", "log_x")),
-    "scatter": Kind("agreement:scatter", ()),
-    "bland_altman": Kind("agreement:bland_altman", ()),
-    "running": Kind("running:running", ("color", "log_x")),
+    "distribution": Kind("distribution:distribution", ("output", "y", "log_x")),
+    "scatter": Kind("agreement:scatter", ("output",)),
+    "bland_altman": Kind("agreement:bland_altman", ("output",)),
+    "running": Kind("running:running", ("output", "color", "log_x")),
 }
