@@ -177,7 +177,7 @@ def test_prune_shows_first_and_keeps_what_the_config_or_last_run_needs(project):
     project.run(**last)
     (project.out / "notes.txt").write_text("mine")
     parts = project.parts()
-    assert "mean: 260 results" in project.command("prune", "config.yaml")
+    assert "mean: 60 results beyond" in project.command("prune", "config.yaml")
     assert project.parts() == parts
     project.command("prune", "config.yaml", "--yes")
     everything = project.experiment(replications=100, data={"n": [3, 4, 5]}, methods=None)

@@ -157,7 +157,7 @@ def test_a_damaged_part_is_recomputed(project, damage):
 def test_verify_finds_damage_that_no_run_has_read(project):
     project.run()
     (part,) = project.parts()
-    part.write_bytes(part.read_bytes()[:-1] + b"?")
+    part.write_bytes(part.read_bytes()[:-1] + b"x")
     assert "is damaged" in repr(project.experiment().verify())
     project.run()
     assert project.experiment().verify()

@@ -53,10 +53,11 @@ def replay(
     method: str | None,
     debug: bool,
 ) -> Replay:
+    replication = _number(replication)
     scenario, variants = _one_scenario(plan, where), _variants(plan, method)
     piece = Piece(scenario, variants, replication, replication + 1)
     errors: list[BaseException] = []
-    with _replicator(plan, replication, errors) as replicator:
+    with _replicator(plan, errors) as replicator:
         data = replicator.dataset(scenario, replication)[0]
         errors.clear()
         try:
@@ -84,21 +85,26 @@ def replay(
 
 
 def draw_dataset(plan: Plan, replication: int, where: Mapping[str, Any]) -> Any:
-    scenario = plan.matching(where)[0]
+    scenario, replication = plan.matching(where)[0], _number(replication)
     errors: list[BaseException] = []
-    with _replicator(plan, replication, errors) as replicator:
+    with _replicator(plan, errors) as replicator:
         data, failure, _ = replicator.dataset(scenario, replication)
     if failure:
         raise RunError(f"Replication {replication} has no data: {failure}") from errors[0]
     return data
 
 
+def _number(replication: Any) -> int:
+    """As a row of a table gives it: a NumPy integer, or a whole float."""
+    if not 0 <= replication < 2**40 or replication % 1:
+        raise InputError(f"Replications count from 0. There is no replication {replication}.")
+    return int(replication)
+
+
 @contextmanager
-def _replicator(plan: Plan, replication: int, errors: list[BaseException]) -> Iterator[Replicator]:
+def _replicator(plan: Plan, errors: list[BaseException]) -> Iterator[Replicator]:
     from threadpoolctl import threadpool_limits
 
-    if not 0 <= replication < 2**40:
-        raise InputError(f"Replications count from 0. There is no replication {replication}.")
     with borrowed_global_generators(), plan.source.importable(), threadpool_limits(1):
         binder = Binder(plan.study, plan.job(), plan.mirror)
         binder.global_generators.in_use = True

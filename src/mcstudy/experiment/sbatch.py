@@ -36,7 +36,7 @@ def script(settings: Slurm, own: Mapping[str, str], working_folder: Path, run: s
     options = {**own, "open-mode": "append", "ntasks": 1, **chosen}
     lines = [
         "#!/bin/bash" + " -l" * bool(settings.setup),  # `module` needs a login shell
-        f"# {SIGNATURE}. Submitted from this folder, where the logs go.",
+        f"# {SIGNATURE}.",
         *(_directive(name, value) for name, value in options.items() if value is not False),
         "",
         "set -e",
@@ -55,6 +55,13 @@ def _directive(name: str, value: Any) -> str:
     if not re.fullmatch(r"[\w%,.:/@+=-]+", text):
         text = '"{}"'.format(re.sub(r'(["\\])', r"\\\1", text))
     return f"#SBATCH --{name}" + f"={text}" * (value is not True)
+
+
+def log_pattern(folder: Path, name: str) -> str:
+    """Slurm expands a % anywhere in a log's path, also in the folder that a job came from."""
+    if "\\" in str(folder):
+        raise InputError(f"Slurm cannot write logs under {folder}, whose path has a backslash.")
+    return f"{str(folder).replace('%', '%%')}/{name}"
 
 
 def ranges(numbers: Sequence[int]) -> str:

@@ -83,7 +83,12 @@ def submit(runner: Runner, tasks: int, dry_run: bool) -> list[str]:
     for step in scripts:
         # The report waits for earlier reports too, so that the newest is the one that stays.
         after = sorted({job.id for _, job in jobs}) if step == "report" else pilots
-        ids[step] = sbatch.sbatch(folder / f"{step}.sh", [*after, *ids.values()])
+        try:
+            ids[step] = sbatch.sbatch(folder / f"{step}.sh", [*after, *ids.values()])
+        except RunError:
+            if not ids:  # no job needs the folder, and `status` must not look for any
+                shutil.rmtree(folder)
+            raise
         size = f" of {counted(len(needed - waiting), 'task')}" * (step == "array")
         runner.say(f"Submitted the {step} job{size}: {ids[step]}")
     for submission, job in same:
@@ -151,11 +156,15 @@ def _unfinished(plan: Plan, counts: Sequence[int], store: Store, tasks: int) -> 
 def _scripts(plan: Plan, new: Submission, shards: list[int], has_pilot: bool) -> dict[str, str]:
     settings, scripts = plan.config.slurm, {}
     for step in ["pilot"] * has_pilot + ["array"] * bool(shards) + ["report"]:
-        own = {"job-name": new.job_name(step), "output": f"{step}.log"}
+        own = {
+            "job-name": new.job_name(step),
+            "output": sbatch.log_pattern(new.folder, f"{step}.log"),
+        }
         run = f"{shlex.quote(str(new.folder))} {step}"
         if step == "array":
             throttle = f"%{settings.max_running}" if settings.max_running else ""
-            own |= {"array": sbatch.ranges(shards) + throttle, "output": "task-%a.log"}
+            own["output"] = sbatch.log_pattern(new.folder, "task-%a.log")
+            own["array"] = sbatch.ranges(shards) + throttle
             run += f' "$SLURM_ARRAY_TASK_ID/{new.tasks}"'
         scripts[step] = sbatch.script(settings, own, plan.files.working_folder, run)
     return scripts

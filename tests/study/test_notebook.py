@@ -1,0 +1,54 @@
+"""Functions that exist only in a running Python, as in a notebook."""
+
+import subprocess
+import sys
+
+import pandas as pd
+from projects import GENERATE, HEAD, MEAN, assert_same
+
+SESSION = """
+SHIFT = 0
+
+def shifted(value):
+    return value + SHIFT
+
+@mc.method
+def first(x):
+    return shifted(x[0])
+
+def run():
+    study = [generate, truth, mean, first]
+    return mc.run(study=study, seed=1, replications=500, jobs=2, report=False, out="live")
+"""
+
+
+def in_session(project, *lines):
+    """Code from standard input has no file, which is the hardest case."""
+    code = "\n".join([HEAD, GENERATE, MEAN, SESSION, *lines])
+    session = subprocess.run(
+        [sys.executable, "-"], input=code, cwd=project.folder, capture_output=True, text=True
+    )
+    assert session.returncode == 0, session.stderr
+    return session.stdout
+
+
+def test_they_run_in_parallel_as_a_file_would(project):
+    output = in_session(project, "run()", "SHIFT = 1", "run()")
+    assert "Reusing 500 stored results, computing 500:\n  first" in output
+    project.study(GENERATE, MEAN, "@mc.method\ndef first(x): return x[0] + 1")
+    live = pd.read_parquet(project.folder / "live" / "replications.parquet")
+    assert_same(live, project.fresh(replications=500))
+    assert "nothing to compute" in in_session(project, "SHIFT = 1", "run()")
+
+
+def test_a_script_needs_no_main_guard_and_gets_a_report(project):
+    project.write(
+        "script.py",
+        f"{HEAD}{GENERATE}{MEAN}\n"
+        "results = mc.run(study=[generate, truth, mean], seed=1, replications=50, jobs=2)\n"
+        "print('rows:', len(results.replications))",
+    )
+    output = subprocess.check_output([sys.executable, "script.py"], cwd=project.folder, text=True)
+    assert output.count("rows: 50") == 1
+    assert "def generate" in (project.folder / "results/study/manifest.json").read_text("utf-8")
+    assert (project.folder / "results/study/report.html").is_file()
