@@ -57,7 +57,8 @@ def test_an_axis_becomes_a_column_whose_labels_may_vary(project):
             if x[0] > 1:
                 raise ValueError("no")
             terms = ["low", "high"] if x[1] > 0 else ["high"]
-            return {"term": terms, "estimate": [{"low": x.min(), "high": x.max()}[t] for t in terms]}
+            ends = {"low": x.min(), "high": x.max()}
+            return {"term": terms, "estimate": [ends[t] for t in terms]}
         """,
     )
     results = project.config(replications=40).run()
