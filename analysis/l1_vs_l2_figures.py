@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import reading
+from drawing import add_legend, draw_curves, figure_of, plain_log_ticks, tick_levels
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from reading import add_legend, capital, figure_of, first_of, pick, rows_of, split, with_mcse, words
+from reading import capital, first_of, label, pick, rows_of, split, swept, with_mcse, words
 
 import mcstudy as mc
 from mcstudy import regression as reg
@@ -19,11 +20,14 @@ def findings(results: mc.Results) -> str:
     return "\n\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
 
 
-def fitted_lines(results: mc.Results) -> Figure:
+def fitted_lines(results: mc.Results) -> Figure | None:
     """The true, least-squares and LAD lines, on the dataset of the first ten where the fits differ
     most. Far points pull on least squares in proportion to their distance, and on LAD only by
     their side."""
-    cases: list[dict] = [{"errors": "normal"}, {"errors": "contaminated"}]
+    if not {"least_squares", "lad"} <= set(results.summary["method"]):
+        return None
+    long_tailed = [*_among(results, "errors", ["contaminated", "cauchy", "t"]), "laplace"][0]
+    cases: list[dict] = [{"errors": "normal"}, {"errors": long_tailed}]
     if "outliers" in results.design.parameters:
         cases = [{"outliers": 0.2, "outliers_in": axis} for axis in "yx"]
     found = [reading.example(results, n=20, scale=1, **case) for case in cases]
@@ -47,33 +51,70 @@ def efficiency(results: mc.Results) -> Figure | None:
     """The variance of the least-squares slope over each method's own, with bands of ± 2 MCSE. Above
     1, the method is the more precise. Cauchy errors, where the ratio is infinite, are left out."""
     rows = rows_of(results, "efficiency")
-    if len(sizes := results.design.levels.get("n", [])) < 2:
-        return None
     rows = first_of(rows[rows["method"].isin(["lad", "huber"])], results, "n", "errors")
-    if not (methods := split(rows, results, "method")):
+    if not (swept(results, "n") and (methods := split(rows, results, "method"))):
         return None
     figure, panels = figure_of(len(methods), height=3.2, sharey=True)
     for axes, (method, own) in zip(panels, methods.items(), strict=True):
         axes.set(xscale="log", yscale="log", xlabel="Points", title=words(method))
         axes.axhline(1, color="0.5", lw=0.6)
-        for series, (errors, curve) in enumerate(split(own, results, "errors").items()):
-            if errors != "cauchy":
-                reading.draw_curve(axes, "n", curve, series, capital(words(errors)))
-        axes.set_xticks(sizes, [f"{n:,}" for n in sizes])
-        reading.plain_log_ticks(axes)
-        axes.xaxis.minorticks_off()
+        curves = split(own, results, "errors")
+        curves.pop("cauchy", None)
+        draw_curves(axes, "n", curves, "errors")
+        tick_levels(axes, own["n"])
+        plain_log_ticks(axes)
     panels[0].set_ylabel("Efficiency relative to least squares")
     add_legend(figure)
     return figure
 
 
 def standard_error(results: mc.Results) -> Figure | None:
-    """The SD of each method's slope as the sample grows, with 95% Monte Carlo intervals."""
-    errors = _among(results, "errors", ["normal", "laplace", "contaminated"])
-    if len(results.design.levels.get("n", [])) < 2 or not errors:
+    """The SD of each method's slope as the sample grows, with bands of ± 2 MCSE."""
+    kinds = _among(results, "errors", ["normal", "laplace", "contaminated"])
+    if not (swept(results, "n") and kinds):
         return None
-    layout: dict = {"x": "n", "color": "method", "column": "errors", "log_y": True}
-    return mc.plot(results, "line", measure="empirical_se", where={"errors": errors}, **layout)
+    figure, panels = figure_of(len(kinds), height=2.7, sharey=True)
+    rows = first_of(rows_of(results, "empirical_se"), results, "n", "errors")
+    for axes, errors in zip(panels, kinds, strict=True):
+        axes.set(xscale="log", yscale="log", xlabel="Points", title=label("errors", errors))
+        draw_curves(axes, "n", split(pick(rows, errors=errors), results, "method"), "method")
+        tick_levels(axes, rows["n"])
+        plain_log_ticks(axes)
+    panels[0].set_ylabel("SD of the slope")
+    add_legend(figure)
+    return figure
+
+
+def likelihood(results: mc.Results) -> Figure | None:
+    """The efficiency of maximum likelihood under each assumption, with bars of ± 2 MCSE. To assume
+    normal errors is to use least squares, and to assume Laplace errors is to use LAD."""
+    n, kinds = _efficiency_by_errors(results, "maximum_likelihood")
+    if not (kinds and swept(results, "assumed")):
+        return None
+    figure, panels = figure_of(len(kinds), height=2.0, sharex=True, sharey=True)
+    for axes, (errors, rows) in zip(panels, kinds.items(), strict=True):
+        names = [capital(words(name)) for name in rows["assumed"]]
+        axes.axvline(1, color="0.5", lw=0.6)
+        axes.errorbar(rows["value"], names, xerr=2 * rows["mcse"], fmt="o", label=f"n = {n:,}")
+        axes.plot(rows["theory"], names, "|", color="black", ms=10, label="Theory (limit)")
+        axes.set(xlabel="Efficiency", title=label("errors", errors), ylim=(len(names) - 0.5, -0.5))
+    panels[0].set_ylabel("Assumed errors")
+    add_legend(figure)
+    return figure
+
+
+def gap_to_least_squares(results: mc.Results) -> Figure | None:
+    """How far a smooth discrepancy's slope lies from least squares, with bands of ± 2 MCSE. Where
+    d″ is positive, the gap closes as the square of the errors' scale."""
+    if not (gaps := _gaps_by_discrepancy(results)):
+        return None
+    figure, (axes,) = figure_of(1)
+    axes.set(xscale="log", yscale="log", xlabel="Scale of the errors")
+    axes.set_ylabel("Mean gap between slopes / scale")
+    draw_curves(axes, "scale", gaps, "discrepancy")
+    tick_levels(axes, results.design.levels["scale"])
+    add_legend(figure)
+    return figure
 
 
 def slopes(results: mc.Results) -> Figure | None:
@@ -93,10 +134,9 @@ def breakdown(results: mc.Results) -> Figure | None:
     figure, panels = figure_of(len(errors), sharey=True)
     for axes, (axis, rows) in zip(panels, errors.items(), strict=True):
         axes.set(xlabel="Share of outliers", yscale="log", title=f"Outliers in {axis}")
-        for series, (method, own) in enumerate(split(rows, results, "method").items()):
-            reading.draw_curve(axes, "outliers", own, series, capital(words(method)))
+        draw_curves(axes, "outliers", split(rows, results, "method"), "method")
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        reading.plain_log_ticks(axes)
+        plain_log_ticks(axes)
     panels[0].set_ylabel("RMSE of the slope")
     add_legend(figure)
     return figure
@@ -109,7 +149,7 @@ def _among(results: mc.Results, parameter: str, wanted: list) -> list:
 def _efficiency(results: mc.Results) -> list[str]:
     n, rows = _efficiency_by_errors(results, "lad")
     parts = [
-        f"{with_mcse(own.iloc[0])} under {words(errors)} errors"
+        f"{with_mcse(own.iloc[0])} under {reading.phrase('errors', errors)}"
         for errors, own in rows.items()
         if errors != "cauchy"
     ]
@@ -129,17 +169,15 @@ def _efficiency(results: mc.Results) -> list[str]:
 
 
 def _likelihood(results: mc.Results) -> list[str]:
-    sentences = []
+    if not swept(results, "assumed"):
+        return []
+    sentences = ["Efficiency is the variance of the least-squares slope over a method's own."]
     for errors, rows in _efficiency_by_errors(results, "maximum_likelihood")[1].items():
-        if "assumed" in rows:
-            parts = [
-                f"{with_mcse(row)} if it assumes {words(row['assumed'])} errors"
-                for row in rows.to_dict("records")
-            ]
-            sentences.append(
-                f"Under {words(errors)} errors, maximum likelihood has an efficiency of "
-                f"{', '.join(parts)}."
-            )
+        best = rows.loc[rows["value"].idxmax()]
+        sentences.append(
+            f"Under {words(errors)} errors, maximum likelihood reaches its highest efficiency, "
+            f"{with_mcse(best)}, by assuming {words(best['assumed'])} errors."
+        )
     return sentences
 
 
@@ -154,20 +192,36 @@ def _breakdown(results: mc.Results) -> list[str]:
             f"As outliers in {axis} multiply, the slope's RMSE passes a quarter of the slope "
             f"{', '.join(parts) or 'for no method'}."
         )
+    if sentences:
+        sentences.append(
+            "LAD and Huber limit the pull of a large residual. A point far out in x has the "
+            "leverage to draw the line to itself, so its residual never looks large."
+        )
     return sentences
 
 
 def _gaps(results: mc.Results) -> list[str]:
-    sentences, gaps = [], first_of(rows_of(results, "gap"), results, "scale", "discrepancy")
-    if "scale" in gaps and "discrepancy" in gaps:
-        for name, rows in split(gaps, results, "discrepancy").items():
-            small, large = (rows.sort_values("scale").iloc[end] for end in (0, -1))
-            sentences.append(
-                f"Per unit of error scale, the {words(name)} slope lies {with_mcse(large)} from "
-                f"least squares at a scale of {large['scale']:g}, and {with_mcse(small)} at "
-                f"{small['scale']:g}."
-            )
+    sentences = []
+    for name, rows in _gaps_by_discrepancy(results).items():
+        small, large = (rows.sort_values("scale").iloc[end] for end in (0, -1))
+        sentences.append(
+            f"Per unit of error scale, the {words(name)} slope lies {with_mcse(large)} from "
+            f"least squares at a scale of {large['scale']:g}, and {with_mcse(small)} at "
+            f"{small['scale']:g}."
+        )
+    if sentences:
+        sentences.append(
+            "Near a good fit, a smooth discrepancy is about ½·d″ times the squared residual, so it "
+            "acts like least squares unless d″ is 0, as it is for a fourth power."
+        )
     return sentences
+
+
+def _gaps_by_discrepancy(results: mc.Results) -> dict[str, pd.DataFrame]:
+    if not (swept(results, "scale") and "discrepancy" in results.design.options):
+        return {}
+    rows = first_of(rows_of(results, "gap"), results, "scale", "discrepancy")
+    return split(rows, results, "discrepancy")
 
 
 def _efficiency_by_errors(results: mc.Results, method: str) -> tuple[int, dict[str, pd.DataFrame]]:
@@ -180,7 +234,7 @@ def _efficiency_by_errors(results: mc.Results, method: str) -> tuple[int, dict[s
 
 def _errors_by_outliers(results: mc.Results) -> dict[str, pd.DataFrame]:
     """The RMSE for outliers in y and in x, if the config sweeps their share."""
-    if len(results.design.levels.get("outliers", [])) < 2:
+    if not swept(results, "outliers"):
         return {}
     rows = first_of(rows_of(results, "rmse"), results, "outliers", "outliers_in")
     return split(rows, results, "outliers_in")
@@ -189,4 +243,4 @@ def _errors_by_outliers(results: mc.Results) -> dict[str, pd.DataFrame]:
 def _title(scenario: dict) -> str:
     if scenario["outliers"]:
         return f"{scenario['outliers']:.0%} outliers in {scenario['outliers_in']}"
-    return capital(f"{words(scenario['errors'])} errors")
+    return label("errors", scenario["errors"])

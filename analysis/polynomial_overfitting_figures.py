@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import reading
+from drawing import add_legend, draw_curve, draw_curves, figure_of, plain_log_ticks
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from reading import add_legend, figure_of, first_of, pick, rows_of, with_mcse
+from reading import capital, first_of, pick, rows_of, split, swept, with_mcse
 
 import mcstudy as mc
 from mcstudy import regression as reg
@@ -26,7 +27,7 @@ def findings(results: mc.Results) -> str:
     if len(training):
         first, last = training.iloc[0], training.iloc[-1]
         sentences.append(
-            f"For the {_case(first, results)}, training error goes from {with_mcse(first)} at "
+            f"With the {_case(first, results)}, training error goes from {with_mcse(first)} at "
             f"degree 0 to {with_mcse(last)} at degree {last['degree']:g}: a further term can only "
             "lower it, also where all that is left to fit is noise."
         )
@@ -49,20 +50,23 @@ def findings(results: mc.Results) -> str:
 
 
 def example_fits(results: mc.Results) -> Figure:
-    """Polynomials of too low, about the right and too high a degree on one training set."""
+    """Polynomials of too low, about the right and too high a degree, fitted to the dark points. The
+    pale ones are new."""
     scenario = reading.example(results, n=20, design="random")
-    x, y, *_ = reading.dataset(results, scenario)
+    x, y, test_x, test_y = reading.dataset(results, scenario)
     centre = scenario["centre"]
-    degrees = [min(degree, x.size - 1) for degree in (1, 4, 12)]
+    degrees = [min(degree, x.size - 1) for degree in (1, 3, 12)]
     grid = np.linspace(-1, 1, 400)
     curves = reg.fit_by_degree(x, y, reg.polynomial(degrees[-1])).predict(centre + grid)
-    figure, panels = figure_of(3, height=2.3, sharey=True)
+    figure, panels = figure_of(3, height=2.6, sharey=True)
     margin = 0.4 * np.ptp(y)
     for axes, degree in zip(panels, degrees, strict=True):
-        reg.plot_points(axes, x - centre, y)
-        axes.plot(grid, curves[degree])
+        axes.scatter(test_x - centre, test_y, 5, "0.8", lw=0, label="Test points")
+        axes.scatter(x - centre, y, 12, "black", lw=0, zorder=3, label="Training points")
+        axes.plot(grid, curves[degree], label="Fit")
         axes.set(xlabel=f"x − {centre:,.12g}" if centre else "x", title=f"Degree {degree}")
     panels[0].set(ylabel="y", ylim=(y.min() - margin, y.max() + margin))
+    add_legend(figure)
     return figure
 
 
@@ -80,7 +84,7 @@ def errors_by_degree(results: mc.Results) -> Figure | None:
         _draw_curves(axes, rows, curves | {"median_test_mse": "Test, median"})
         floor = rows("test_mse")["value"].min()
         axes.set_ylim(floor / 2.5, floor * 12)
-        reading.plain_log_ticks(axes)
+        plain_log_ticks(axes)
 
     return _panels(results, "test_mse", "Mean squared error", draw)
 
@@ -97,9 +101,26 @@ def bias_and_variance(results: mc.Results) -> Figure | None:
 
         _draw_curves(axes, resolved, {"squared_bias": "Squared bias", "fit_variance": "Variance"})
         floor = rows("fit_variance")["value"].min()
-        axes.set_ylim(floor / 10, floor * 500)
+        axes.set_ylim(floor / 20, floor * 400)
+        plain_log_ticks(axes, (1,))
 
     return _panels(results, "squared_bias", "Contribution to test error", draw)
+
+
+def test_error_by_size(results: mc.Results) -> Figure | None:
+    """The median test error, with bands of ± 2 MCSE. The fewer the training points, the sooner and
+    the more steeply it turns up."""
+    rows = first_of(pick(rows_of(results, "median_test_mse"), design="random"), results, "n")
+    if rows.empty or not swept(results, "n"):
+        return None
+    figure, (axes,) = figure_of(1)
+    axes.set(xlabel="Degree", ylabel="Median test MSE", yscale="log")
+    axes.set_title(capital(f"{next(iter(split(rows, results, 'design')))} design"))
+    draw_curves(axes, "degree", split(rows, results, "n"), "n")
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.legend()
+    return figure
 
 
 def chosen_degrees(results: mc.Results) -> Figure | None:
@@ -114,12 +135,12 @@ def chosen_degrees(results: mc.Results) -> Figure | None:
         shares = np.bincount(degrees) / len(degrees)
         places = np.arange(shares.size) + 0.27 * (index - (len(cells) - 1) / 2)
         margins = 200 * np.sqrt(shares * (1 - shares) / len(degrees))
-        label = CRITERIA[cell.get("criterion", "loocv")]
-        axes.bar(places, 100 * shares, 0.27, yerr=margins, error_kw={"lw": 0.6}, label=label)
+        name = CRITERIA[cell.get("criterion", "loocv")]
+        axes.bar(places, 100 * shares, 0.27, yerr=margins, error_kw={"lw": 0.6}, label=name)
     axes.set(
         xlabel="Degree chosen",
         ylabel="Replications (%)",
-        title=reading.capital(_case(cell, results)),
+        title=capital(_case(cell, results)),
     )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_ylim(bottom=0)
@@ -131,16 +152,16 @@ def _panels(results: mc.Results, needed: str, y_name: str, draw: Callable) -> Fi
     """A panel for each basis if the config compares bases, and otherwise for each design."""
     if rows_of(results, needed).empty:
         return None
-    column = "basis" if len(results.design.levels.get("basis", [])) > 1 else "design"
+    column = "basis" if swept(results, "basis") else "design"
     levels = [level for level in results.design.levels.get(column, []) if level] or [None]
-    figure, panels = figure_of(len(levels))
+    figure, panels = figure_of(len(levels), sharey=True)
     for axes, level in zip(panels, levels, strict=True):
         wanted = {column: level} | {key: USUAL[key] for key in USUAL if key != column}
 
         def rows(name: str, wanted: dict = wanted) -> pd.DataFrame:
             return first_of(pick(rows_of(results, name), **wanted), results).sort_values("degree")
 
-        title = reading.capital(_case(rows(needed).iloc[0], results))
+        title = capital(_case(rows(needed).iloc[0], results))
         axes.set(xlabel="Degree", yscale="log", title=title.replace(" basis, ", " basis\n"))
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
         draw(axes, rows)
@@ -150,9 +171,9 @@ def _panels(results: mc.Results, needed: str, y_name: str, draw: Callable) -> Fi
 
 
 def _draw_curves(axes: Axes, rows: Callable[[str], pd.DataFrame], labels: dict[str, str]) -> None:
-    for index, (name, label) in enumerate(labels.items()):
+    for index, (name, text) in enumerate(labels.items()):
         if len(own := rows(name)):
-            reading.draw_curve(axes, "degree", own, index, label)
+            draw_curve(axes, "degree", own, index, text)
 
 
 def _case(row: pd.Series | dict, results: mc.Results) -> str:

@@ -1,14 +1,10 @@
-"""What the studies' analysis files share: picking summary rows, wording them, and drawing them."""
+"""What the studies' analysis files share: picking summary rows, and wording them."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 import mcstudy as mc
 
@@ -23,12 +19,20 @@ WORDS = {
     "ancova": "ANCOVA",
     "british_women": "British women",
     "cauchy": "Cauchy",
+    "fourth_power": "fourth-power",
     "galton": "Galton's families",
     "huber": "Huber",
     "lad": "LAD",
     "laplace": "Laplace",
     "log_cosh": "log-cosh",
+    "small_effects": "small-effects",
     "t": "Student's t",
+}
+PHRASES = {
+    "ability": "{} abilities",
+    "errors": "{} errors",
+    "model": "the {} model",
+    "shape": "a {}",
 }
 
 
@@ -82,7 +86,7 @@ def cases(rows: pd.DataFrame, results: mc.Results) -> Iterator[tuple[str, pd.Dat
     """Each scenario's rows, with the start of a sentence that tells it from the others."""
     varied = [key for key in results.design.parameters if rows[key].nunique(dropna=False) > 1]
     for _, own in rows.groupby(varied or (lambda _: 0), observed=True, sort=False, dropna=False):
-        levels = " and ".join(f"{key} = {own[key].iloc[0]}" for key in varied)
+        levels = " and ".join(phrase(key, own[key].iloc[0]) for key in varied)
         yield f"With {levels}, the" if levels else "The", own
 
 
@@ -91,12 +95,35 @@ def example(results: mc.Results, **wanted: Any) -> dict[str, Any]:
     return max(scenarios_of(results), key=lambda each: sum(each[k] == wanted[k] for k in wanted))
 
 
+def swept(results: mc.Results, column: str) -> bool:
+    return len(results.design.levels.get(column, [])) > 1
+
+
 def dataset(results: mc.Results, scenario: Mapping[str, Any], replication: int = 0) -> Any:
     return results.dataset(replication, **{key: scenario[key] for key in results.design.parameters})
 
 
+def table_axes(scenario: Mapping[str, Any]) -> tuple[str, str]:
+    """The names of x and y in a user's table."""
+    x_name, y_name, *_ = scenario["columns"].split(",")
+    return x_name.strip(), y_name.strip()
+
+
 def words(name: str) -> str:
     return WORDS.get(name, name.replace("_", " "))
+
+
+def phrase(column: str, level: Any) -> str:
+    """A level in words, such as "Laplace errors" or "n = 1,000"."""
+    if not isinstance(level, str):
+        return f"{column} = {level:,g}"
+    return words(level) if level in AXIS_NAMES else PHRASES.get(column, "{}").format(words(level))
+
+
+def label(column: str, level: Any) -> str:
+    """The same, for a legend or a title."""
+    text = phrase(column, level).removeprefix("the ").removeprefix("a ")
+    return capital(text) if isinstance(level, str) else text
 
 
 def capital(text: str) -> str:
@@ -116,44 +143,3 @@ def with_mcse(row: Any, percent: bool = False) -> str:
     if pd.notna(row["theory"]):
         notes.append(f"{'limit' if row['is_limit'] else 'theory'} {number('theory')}")
     return number("value") + (f" ({'; '.join(notes)})" if notes else "")
-
-
-def figure_of(panels: int, height: float = 3.0, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    """A row of panels, one or two journal columns wide."""
-    figure = Figure(figsize=(3.4 if panels == 1 else 7, height))
-    return figure, list(figure.subplots(1, panels, squeeze=False, **sharing)[0])
-
-
-def draw_curve(axes: Axes, x: str, rows: pd.DataFrame, series: int, label: str) -> None:
-    """Values against a column, with a band of ± 2 MCSE and theory as a thin broken line."""
-    rows = rows.assign(place=rows[x].astype(float)).sort_values("place")
-    places, value, margin = rows["place"], rows["value"], 2 * rows["mcse"]
-    if axes.get_yscale() == "log":
-        margin = margin.where(margin < value)  # It would reach down for ever.
-    color, marker = f"C{series}", "os^Dv"[series % 5]
-    axes.plot(places, value, marker=marker, color=color, label=label)
-    axes.fill_between(places, value - margin, value + margin, color=color, alpha=0.2, lw=0)
-    if rows["theory"].notna().any():
-        dashes, name = (":", "Theory (limit)") if rows["is_limit"].any() else ("--", "Theory")
-        darker = tuple(0.5 * part for part in to_rgb(color))
-        axes.plot(places, rows["theory"], dashes, color=darker, lw=0.9, zorder=3)
-        axes.plot([], [], dashes, color="black", lw=0.9, label=name)
-
-
-def plain_log_ticks(axes: Axes) -> None:
-    """0.1, 0.2, 0.5, 1, ... up a logarithmic axis."""
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.minorticks_off()
-
-
-def add_legend(figure: Figure) -> None:
-    """One legend below the panels, with each label once and theory last."""
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries.update(zip(labels, handles, strict=True))
-    labels = sorted(entries, key=lambda label: label.startswith("Theory"))
-    columns = 2 if figure.get_figwidth() < 4 else 6
-    handles = [entries[label] for label in labels]
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns)

@@ -1,17 +1,28 @@
 """Figures and findings for the study of regression to the mean."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import reading
+from drawing import (
+    add_legend,
+    draw_curve,
+    draw_curves,
+    figure_of,
+    name_axes,
+    tick_levels,
+)
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from reading import add_legend, capital, figure_of, pick, rows_of, split, with_mcse, words
+from reading import first_of, label, pick, rows_of, split, swept, with_mcse
 
 import mcstudy as mc
 from mcstudy import regression as reg
 
 SHARE = 0.1
+# One class has too few low scorers for a steady histogram.
+POOLED_STUDENTS = 20_000
 ANALYSES = {
     "paired_test": "a paired test",
     "control_group": "a comparison with a randomised control group",
@@ -25,64 +36,66 @@ class Example(NamedTuple):
     y_name: str
     pre: reg.Array
     post: reg.Array
-    ability: reg.Array | None
+    scenario: dict
 
 
 def findings(results: mc.Results) -> str:
-    sentences = []
-    gains = pick(rows_of(results, "gain"), share=SHARE, noise_sd=5)
-    for start, rows in list(reading.cases(gains, results))[:4]:
-        parts = [
-            f"{_group(row)} on the {row.get('test', 'pre')}-test change by {with_mcse(row)}"
-            for row in rows.to_dict("records")
-        ]
-        sentences.append(f"{start} {', and the '.join(parts)}.")
-    if sentences:
-        sentences.append(
-            "An extreme score is partly luck, which the other measurement does not share. So a "
-            "group picked on a noisy score is less extreme on the other, though nothing was done."
-        )
-    for start, rows in list(reading.cases(rows_of(results, "won_back"), results))[:4]:
-        parts = [
-            f"{_group(row)} win back {with_mcse(row, percent=True)}"
-            for row in rows.to_dict("records")
-        ]
-        sentences.append(f"{start} {', the '.join(parts)} of their distance from the mean.")
-    tests = reading.first_of(pick(rows_of(results, "rejection"), model="ability"), results)
-    if len(tests):
-        parts = [
-            f"{ANALYSES.get(row['method'], row['method'])} in {with_mcse(row, percent=True)}"
-            for row in tests.to_dict("records")
-        ]
-        sentences.append(
-            f"\n\nThe treatment does nothing, yet an effect is found by {', by '.join(parts)} of "
-            "the classes. A control group regresses as much as the treated one, so it cancels out."
-        )
-    return " ".join(sentences)
+    paragraphs = [_gains(results), _won_back(results), _fallacy(results)]
+    return "\n\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
 
 
 def gain_by_share(results: mc.Results) -> Figure | None:
     """The average change of the most extreme scorers, with bands of ± 2 MCSE. The more extreme the
     group and the noisier the score that picked it, the further it moves."""
-    if len(results.design.levels.get("share", [])) < 2 or (rows := rows_of(results, "gain")).empty:
+    if not swept(results, "share") or (rows := rows_of(results, "gain")).empty:
         return None
-    models = split(
-        reading.first_of(rows, results, "model", "noise_sd", "share", "tail"), results, "model"
-    )
+    models = split(first_of(rows, results, "model", "noise_sd", "share", "tail"), results, "model")
     figure, panels = figure_of(len(models), sharey=True)
     for axes, (model, own) in zip(panels, models.items(), strict=True):
         for series, (noise_sd, noisy) in enumerate(split(own, results, "noise_sd").items()):
-            label = f"Noise SD {noise_sd:g}" if "noise_sd" in rows else "Simulated"
+            name = f"Noise SD {noise_sd:g}" if "noise_sd" in rows else "Simulated"
             for tail in split(noisy, results, "tail").values():
-                reading.draw_curve(axes, "share", tail, series, label)
-        axes.set(xlabel="Share selected", title=_title(model))
+                draw_curve(axes, "share", tail, series, name)
+        axes.set(xlabel="Share selected", title=label("model", model))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    if len(results.design.levels.get("tail", [])) > 1:
+    if swept(results, "tail"):
         for tail, height in (("Lowest", 0.95), ("Highest", 0.03)):
             panels[0].annotate(
                 f"{tail} scorers", (0.98, height), xycoords="axes fraction", ha="right"
             )
     panels[0].set_ylabel("Average change")
+    add_legend(figure)
+    return figure
+
+
+def won_back(results: mc.Results) -> Figure | None:
+    """How much of their distance from the mean the lowest scorers recover, in standard units and
+    with bands of ± 2 MCSE."""
+    column = "ability" if swept(results, "ability") else "model"
+    rows = first_of(rows_of(results, "won_back"), results, "share", column)
+    if rows.empty or not swept(results, "share"):
+        return None
+    figure, (axes,) = figure_of(1)
+    axes.set(xscale="log", xlabel="Lowest share selected", ylabel="Distance won back")
+    draw_curves(axes, "share", split(rows, results, column), column)
+    tick_levels(axes, rows["share"])
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.set_ylim(min(0, rows["value"].min()), 1.1 * rows["value"].max())
+    add_legend(figure)
+    return figure
+
+
+def correlation(results: mc.Results) -> Figure | None:
+    """The correlation between the two tests, with bands of ± 2 MCSE. Noise lowers it under both
+    models, so it alone does not tell whether the lowest scorers will gain."""
+    rows = first_of(rows_of(results, "correlation"), results, "noise_sd", "model")
+    if rows.empty or not swept(results, "noise_sd"):
+        return None
+    figure, (axes,) = figure_of(1)
+    draw_curves(axes, "noise_sd", split(rows, results, "model"), "model")
+    axes.set(xlabel="Noise SD", ylabel="Correlation, r")
+    tick_levels(axes, rows["noise_sd"])
     add_legend(figure)
     return figure
 
@@ -94,25 +107,28 @@ def scores(results: mc.Results) -> Figure:
     figure, panels = figure_of(len(examples))
     for axes, example in zip(panels, examples, strict=True):
         reg.plot_scatter(axes, reg.least_squares(example.pre, example.post))
-        axes.set(xlabel=example.x_name, ylabel=example.y_name, title=example.title)
+        name_axes(axes, example.x_name, example.y_name, example.title)
     add_legend(figure)
     return figure
 
 
 def changes_of_the_lowest(results: mc.Results) -> Figure | None:
-    """How the lowest 10% of one sample changed. The solid line marks their average change."""
+    """How the lowest 10% changed, pooled over the first few samples. The solid line marks their
+    average change."""
     if not (examples := _examples(results, same_units=True)):
         return None
     figure, panels = figure_of(len(examples), height=2.4, sharex=True, sharey=True)
-    changes = [(each.post - each.pre)[_lowest(each.pre)] for each in examples]
-    bins = np.histogram_bin_edges(np.concatenate(changes), "sturges").tolist()
+    changes = [_pooled_changes(results, each.scenario) for each in examples]
+    bins = np.histogram_bin_edges(np.concatenate(changes, axis=None), 24).tolist()
     for axes, example, own in zip(panels, examples, changes, strict=True):
-        axes.hist(own, bins, color="C0", alpha=0.55, edgecolor="white")
+        axes.hist(own.ravel(), bins, color="C0", alpha=0.55, edgecolor="white")
         axes.axvline(0, color="0.3", linestyle=":", label="No change")
-        axes.axvline(own.mean(), color="C1", label=f"Average {_signed(own.mean(), 1)}")
+        mcse = own.mean(axis=1).std(ddof=1) / np.sqrt(len(own))
+        average = f"Average {_signed(own.mean(), 2)}\n(MCSE {mcse:.2f})"
+        axes.axvline(own.mean(), color="C1", label=average)
         axes.set(xlabel=_change_name(example), ylabel="Count", title=example.title)
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-        axes.margins(y=0.25)
+        axes.margins(y=0.35)
         axes.legend(loc="upper right")
     return figure
 
@@ -154,37 +170,97 @@ def ability_against_score(results: mc.Results) -> Figure | None:
     return figure
 
 
+def _gains(results: mc.Results) -> list[str]:
+    sentences = []
+    gains = pick(rows_of(results, "gain"), share=SHARE, noise_sd=5)
+    names = reading.AXIS_NAMES.get(results.design.title)
+    change = f"{_uncapital(names[1])} less {_uncapital(names[0])}" if names else "change"
+    for start, rows in list(reading.cases(gains, results))[:4]:
+        parts = [f"{with_mcse(row)} for the {_group(row)}" for row in rows.to_dict("records")]
+        sentences.append(f"{start} average {change} is {', and '.join(parts)}.")
+    if sentences:
+        sentences.append(
+            "An extreme score is partly luck, which the other measurement does not share. So a "
+            "group picked on a noisy score is less extreme on the other, though nothing was done."
+        )
+    if sentences and "literal" in split(gains, results, "model"):
+        sentences.append(
+            "The literal model's pre-test has no luck in it, so there is none to lose."
+        )
+    return sentences
+
+
+def _won_back(results: mc.Results) -> list[str]:
+    sentences = []
+    for start, rows in list(reading.cases(rows_of(results, "won_back"), results))[:4]:
+        parts = [
+            f"{_group(row)} win back {with_mcse(row, percent=True)}"
+            for row in rows.to_dict("records")
+        ]
+        sentences.append(f"{start} {', the '.join(parts)} of their distance from the mean.")
+    if sentences:
+        sentences.append(
+            "If the graph of averages is straight, every group wins back the share 1 − r. Long "
+            "tails bend it: there, a very extreme score is mostly real."
+        )
+    return sentences
+
+
+def _fallacy(results: mc.Results) -> list[str]:
+    tests = first_of(pick(rows_of(results, "rejection"), model="ability"), results)
+    parts = [
+        f"{ANALYSES.get(row['method'], row['method'])} in {with_mcse(row, percent=True)}"
+        for row in tests.to_dict("records")
+    ]
+    if not parts:
+        return []
+    return [
+        f"The treatment does nothing, yet an effect is found by {', by '.join(parts)} of the "
+        "classes. A control group regresses as much as the treated one, so it cancels out."
+    ]
+
+
+def _pooled_changes(results: mc.Results, scenario: dict) -> reg.Array:
+    """The lowest scorers' changes, with a row for each class."""
+    samples = range(np.clip(POOLED_STUDENTS // scenario["n"], 10, 40))
+    classes = (reading.dataset(results, scenario, replication) for replication in samples)
+    return np.array([(post - pre)[_lowest(pre)] for pre, post, _ in classes])
+
+
 def _examples(results: mc.Results, same_units: bool = False) -> list[Example]:
     """A sample from each of up to two populations, with a noise SD of 5 where the config has it."""
     examples: dict[str, Example] = {}
     for scenario in sorted(reading.scenarios_of(results), key=lambda each: each["noise_sd"] != 5):
         model = "table" if scenario["table"] else scenario["model"]
-        title = f"r = {scenario['r']:g}" if model == "bivariate" else _title(model)
-        if "ability" in results.design.parameters:
-            title += f", {words(scenario['ability'])} abilities"
+        title = f"r = {scenario['r']:g}" if model == "bivariate" else label("model", model)
+        if model == "table":
+            title = Path(scenario["table"]).stem
+        elif swept(results, "ability"):
+            title = label("ability", scenario["ability"])
         if title in examples or (same_units and model in ("british_women", "table")):
             continue
         names = reading.AXIS_NAMES.get(model) or reading.AXIS_NAMES.get(results.design.title)
+        if model == "table":
+            names = reading.table_axes(scenario)
         x_name, y_name = names or ("First score", "Second score")
-        examples[title] = Example(title, x_name, y_name, *reading.dataset(results, scenario))
+        pre, post, _ = reading.dataset(results, scenario)
+        examples[title] = Example(title, x_name, y_name, pre, post, scenario)
         if len(examples) == 2:
             break
     return list(examples.values())
 
 
 def _group(row: dict) -> str:
-    return f"{row.get('tail', 'lowest')} {100 * row.get('share', SHARE):g}%"
-
-
-def _title(model: str) -> str:
-    return capital(words(model)) + (
-        " model" if model in ("ability", "literal", "bivariate") else ""
-    )
+    test = f" on the {row['test']}-test" if "test" in row else ""
+    return f"{row.get('tail', 'lowest')} {100 * row.get('share', SHARE):g}%{test}"
 
 
 def _change_name(example: Example) -> str:
-    subtracted = example.x_name if example.x_name[1].isupper() else example.x_name.lower()
-    return f"{example.y_name} − {subtracted}"
+    return f"{example.y_name} − {_uncapital(example.x_name)}"
+
+
+def _uncapital(name: str) -> str:
+    return name if name[1:2].isupper() else name[0].lower() + name[1:]
 
 
 def _signed(number: float, decimals: int) -> str:

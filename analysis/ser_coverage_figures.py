@@ -2,10 +2,17 @@
 
 import pandas as pd
 import reading
+from drawing import (
+    add_legend,
+    draw_curves,
+    figure_of,
+    name_axes,
+    tick_levels,
+)
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from reading import add_legend, capital, figure_of, pick, rows_of, split, with_mcse, words
+from reading import first_of, label, pick, rows_of, split, swept, with_mcse
 
 import mcstudy as mc
 from mcstudy import regression as reg
@@ -39,9 +46,14 @@ def findings(results: mc.Results) -> str:
     for row in new.head(1).to_dict("records"):
         case = results.scenarios[0] | row
         sentences.append(
-            f"With n = {case['n']:,} and new_at = {case['new_at']:g}, the band holds a new point "
-            f"in {with_mcse(row, percent=True)} of the samples. The SER is measured on the points "
+            f"With {case['n']:,} points, the band holds a new point at x = {_new_x(case):g} in "
+            f"{with_mcse(row, percent=True)} of the samples. The SER is measured on the points "
             "that the line was fitted to, so in a small sample it understates a new point's miss."
+        )
+    if swept(results, "sd_y"):
+        sentences.append(
+            "r measures clustering relative to the SDs, so of two clouds with the same r, the one "
+            "with the smaller SDs looks the tighter."
         )
     return " ".join(sentences)
 
@@ -58,18 +70,19 @@ def clouds(results: mc.Results) -> Figure:
         scenario = reading.example(results, n=n, **{column: level})
         cloud = reading.dataset(results, scenario)
         reg.plot_scatter(axes, reg.least_squares(cloud.x, cloud.y))
-        x_name, y_name = reading.AXIS_NAMES.get(level, ("x", "y"))
-        title = "" if scenario["table"] else _name(level, column)
-        axes.set(xlabel=x_name, ylabel=y_name, title=title)
+        if scenario["table"]:
+            name_axes(axes, *reading.table_axes(scenario), "")
+        else:
+            name_axes(axes, *reading.AXIS_NAMES.get(level, ("x", "y")), label(column, level))
     add_legend(figure)
     return figure
 
 
 def coverage_by_strip(results: mc.Results) -> Figure | None:
     """The share of each strip's points that lie within the band, in the largest samples, with bands
-    of ± 2 MCSE."""
+    of ± 2 MCSE. A strip that gets few points is slow to reach its limit."""
     rows, column = pick(rows_of(results, "within_band"), n=_largest_n(results)), _compared(results)
-    rows = reading.first_of(rows[rows["method"] == "in_strips"], results, column, "k")
+    rows = first_of(rows[rows["method"] == "in_strips"], results, column, "k")
     if not (widths := split(rows, results, "k")):
         return None
     figure, panels = figure_of(len(widths), sharey=True)
@@ -78,6 +91,52 @@ def coverage_by_strip(results: mc.Results) -> Figure | None:
         axes.set_title(f"Within {k or 1:g} SER")
     panels[0].set(ylabel="Share of the strip's points", ylim=(min(0.4, rows["value"].min()), 1.02))
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure)
+    return figure
+
+
+def overall_coverage(results: mc.Results) -> Figure | None:
+    """The share of all the points that lie within the band as the sample grows, with bands of ± 2
+    MCSE. Each panel has its own scale."""
+    rows, column = _overall(results), _compared(results)
+    if rows.empty or not swept(results, "n"):
+        return None
+    widths = split(first_of(rows, results, column, "n", "k"), results, "k")
+    figure, panels = figure_of(len(widths))
+    for axes, (k, own) in zip(panels, widths.items(), strict=True):
+        axes.set(xscale="log", xlabel="Points", title=f"Within {k or 1:g} SER")
+        draw_curves(axes, "n", split(own, results, column), column)
+        tick_levels(axes, own["n"])
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    panels[0].set_ylabel("Share of all points")
+    add_legend(figure)
+    return figure
+
+
+def coverage_by_width(results: mc.Results) -> Figure | None:
+    """The share of all the points that lie within k SER of the line, with bands of ± 2 MCSE."""
+    rows, column = pick(_overall(results), n=_largest_n(results)), _compared(results)
+    if "k" not in rows or rows["k"].nunique() < 3:
+        return None
+    figure, (axes,) = figure_of(1, height=3.4)
+    draw_curves(axes, "k", split(first_of(rows, results, column, "k"), results, column), column)
+    axes.set(xlabel="k, the band's half-width in SERs", ylabel="Share of all points")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure)
+    return figure
+
+
+def new_point(results: mc.Results) -> Figure | None:
+    """How often a new point falls within the band, with bands of ± 2 MCSE. Evenly spaced points end
+    at 1, and the line is least certain beyond them."""
+    rows = first_of(rows_of(results, "new_point_covered"), results, "new_at", "n")
+    if rows.empty or not swept(results, "new_at"):
+        return None
+    figure, (axes,) = figure_of(1, height=3.4)
+    draw_curves(axes, "new_at", split(rows, results, "n"), "n")
+    axes.set(xlabel="The new point's distance from the centre", ylabel="Chance within the band")
+    tick_levels(axes, rows["new_at"])
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     add_legend(figure)
     return figure
 
@@ -108,31 +167,33 @@ def strip_profiles(results: mc.Results) -> Figure | None:
     column = _compared(results)
     figure, panels = figure_of(3, height=2.6)
     panels[1].sharey(panels[2])
-    for axes, (output, label) in zip(panels, PROFILES.items(), strict=True):
+    for axes, (output, name) in zip(panels, PROFILES.items(), strict=True):
         rows = pick(rows_of(results, output), n=_largest_n(results))
-        _draw_by_strip(
-            axes, split(reading.first_of(rows, results, column), results, column), column
-        )
-        axes.set_ylabel(label)
+        _draw_by_strip(axes, split(first_of(rows, results, column), results, column), column)
+        axes.set_ylabel(name)
     panels[0].set_ylim(0, 1.1 * panels[0].get_ylim()[1])
     add_legend(figure)
     return figure
 
 
 def _draw_by_strip(axes: Axes, populations: dict[str, pd.DataFrame], column: str) -> None:
-    for series, (level, rows) in enumerate(populations.items()):
-        reading.draw_curve(axes, "strip", rows, series, _name(level, column))
+    draw_curves(axes, "strip", populations, column)
     axes.set_xlabel("Strip, from left to right")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
+def _overall(results: mc.Results) -> pd.DataFrame:
+    rows = rows_of(results, "within_band")
+    return rows[rows["method"] == "overall"]
+
+
 def _compared(results: mc.Results) -> str:
     """The parameter that tells the config's populations apart."""
-    return "errors" if len(results.design.levels.get("errors", [])) > 1 else "shape"
+    return "errors" if swept(results, "errors") else "shape"
 
 
-def _name(level: str, column: str) -> str:
-    return capital(words(level)) + (" errors" if column == "errors" else "")
+def _new_x(scenario: dict) -> float:
+    return scenario["mean_x"] + scenario["new_at"] * scenario["sd_x"]
 
 
 def _largest_n(results: mc.Results) -> int:

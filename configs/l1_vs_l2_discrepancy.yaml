@@ -11,5 +11,4 @@ data:
 same_draws: [scale]
 methods:
   smooth_fit: {discrepancy: [log_cosh, fourth_power]}
-figures:
-  - {kind: line, name: gap, measure: gap, x: scale, color: discrepancy, log_x: true, log_y: true}
+figures: []

@@ -19,5 +19,4 @@ measures:
   low_test_mse: {quantile: [test_mse, 0.1]}
   high_test_mse: {quantile: [test_mse, 0.9]}
   median_chosen_mse: {median: chosen_mse}
-figures:
-  - {kind: line, name: median_test_error, measure: median_test_mse, x: degree, color: n, column: design, log_y: true}
+figures: []

@@ -12,5 +12,4 @@ data:
 methods:
   selected_group: {share: [0.01, 0.05, 0.1, 0.25, 0.5], tail: [lowest, highest]}
   change_line:
-figures:
-  - {kind: line, name: correlation, measure: correlation, x: noise_sd, color: model, where: {share: 0.1, tail: lowest}}
+figures: []

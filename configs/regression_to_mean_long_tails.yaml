@@ -5,7 +5,7 @@ description: >
 study: ../simulations/regression_to_mean.py
 analysis: ../analysis/regression_to_mean_figures.py
 seed: 1886
-replications: 1000
+replications: 500
 data:
   n: 20000
   ability: [normal, t]
@@ -13,5 +13,4 @@ methods:
   standard_units: {share: [0.001, 0.01, 0.1]}
 measures:
   won_back: {ratio: [recovered, distance]}
-figures:
-  - {kind: line, name: won_back, measure: won_back, x: share, color: ability, log_x: true}
+figures: []

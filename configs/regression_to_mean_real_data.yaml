@@ -13,5 +13,4 @@ methods:
   standard_units: {share: [0.05, 0.1, 0.25]}
 measures:
   won_back: {ratio: [recovered, distance]}
-figures:
-  - {kind: line, name: won_back, measure: won_back, x: share, color: model}
+figures: []

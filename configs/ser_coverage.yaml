@@ -5,7 +5,7 @@ description: >
 study: ../simulations/ser_coverage.py
 analysis: ../analysis/ser_coverage_figures.py
 seed: 1951
-replications: 4000
+replications: 2000
 data:
   shape: [line, fan, curve]
   n: [30, 100, 1000, 5000]
@@ -15,11 +15,4 @@ methods:
   strip_profile:
 measures:
   within_band: {ratio: [hits, points]}
-figures:
-  - kind: line
-    name: overall_coverage
-    measure: within_band
-    x: n
-    color: shape
-    column: k
-    where: {method: overall}
+figures: []

@@ -12,5 +12,4 @@ methods:
   in_strips: {k: 1}
 measures:
   within_band: {ratio: [hits, points]}
-figures:
-  - {kind: line, name: coverage, measure: within_band, x: k, color: errors, where: {method: overall}}
+figures: []

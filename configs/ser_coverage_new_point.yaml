@@ -12,5 +12,4 @@ data:
   new_at: [0, 0.5, 1, 1.5, 2]
 methods:
   new_point:
-figures:
-  - {kind: line, name: new_point, measure: new_point_covered, x: new_at, color: n}
+figures: []
