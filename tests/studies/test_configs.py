@@ -1,19 +1,38 @@
 import pytest
-import yaml
+from matplotlib.figure import Figure
 from studies.running import ROOT
 
-import mcstudy as mc
+FIGURES = {
+    "regression_to_mean": "scores changes_of_the_lowest change_against_first_score "
+    "ability_against_score gain_by_share correlation",
+    "regression_to_mean_fallacy": "rejection estimates",
+    "regression_to_mean_fathers_and_sons": "scores gain_by_share",
+    "regression_to_mean_iq": "scores gain",
+    "regression_to_mean_long_tails": "won_back",
+    "regression_to_mean_real_data": "scores won_back",
+    "ser_coverage": "clouds coverage_by_strip overall_coverage strip_profiles",
+    "ser_coverage_errors": "coverage_by_strip coverage_by_width",
+    "ser_coverage_new_point": "new_point",
+    "ser_coverage_real_data": "clouds coverage_by_strip strip_profiles",
+    "ser_coverage_same_r": "same_correlation",
+    "l1_vs_l2": "fitted_lines efficiency standard_error slopes",
+    "l1_vs_l2_breakdown": "fitted_lines breakdown",
+    "l1_vs_l2_discrepancy": "gap_to_least_squares",
+    "l1_vs_l2_likelihood": "likelihood",
+    "polynomial_overfitting": "example_fits errors_by_degree bias_and_variance chosen_degrees "
+    "test_error_by_size",
+    "polynomial_overfitting_bases": "errors_by_degree bias_and_variance",
+}
+NAMES = sorted({path.stem for path in (ROOT / "configs").glob("*.yaml")} - {"mean_interval"})
 
-STUDIES = ("regression_to_mean", "ser_coverage", "l1_vs_l2", "polynomial_overfitting")
-CONFIGS = sorted(path for study in STUDIES for path in (ROOT / "configs").glob(f"{study}*.yaml"))
 
-
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
-def test_a_shipped_config_ends_in_a_report_with_theory_and_findings(config, tmp_path):
-    results = mc.run(config, out=tmp_path, jobs=1, set={"replications": 40, "formats": ["png"]})
-    findings = (tmp_path / "report.html").read_text("utf-8").partition("Findings</h2>")[2]
+@pytest.mark.parametrize("name", NAMES)
+def test_a_report_has_theory_findings_and_its_figures(name, shipped, experiment, monkeypatch):
+    # The figures are still made and laid out. Only their pixels, which are slow, are skipped.
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    assert not shipped(name).summary.query("measure == 'failure_rate'")["value"].any()
+    results = experiment(name).report()
+    findings = (results.folder / "report.html").read_text("utf-8").partition("Findings</h2>")[2]
     assert findings.lstrip().startswith("<p>")
-    assert results.replications["failure"].isna().all()
     assert len(results.theory)
-    declared = {figure["name"] for figure in yaml.safe_load(config.read_bytes())["figures"]}
-    assert declared < {path.stem for path in (tmp_path / "figures").glob("*.png")}
+    assert set(FIGURES[name].split()) <= {path.stem for path in results.folder.glob("figures/*")}
