@@ -52,19 +52,8 @@ def test_the_json_of_galtons_table(facts):
         "lower": shown("66.946"),
         "upper": shown("71.418"),
     }
-    assert [strip["n"] for strip in found["strips"]] == [
-        14,
-        23,
-        66,
-        78,
-        211,
-        219,
-        183,
-        68,
-        43,
-        19,
-        4,
-    ]
+    counts = [strip["n"] for strip in found["strips"]]
+    assert counts == [14, 23, 66, 78, 211, 219, 183, 68, 43, 19, 4]
 
 
 def test_the_text_has_the_statistics_lines_prediction_and_strips(regress):
@@ -154,6 +143,9 @@ def test_the_plot_names_its_parts(regress, tmp_path, arguments, parts):
         ("small.csv --x x --y sam", "Did you mean 'same'"),
         ("absent.csv --x x --y y", "no file absent.csv"),
         ("small.csv --x x", "Give FILE --x COL --y COL"),
+        ("--x x half --y y absent.csv", "no file absent.csv"),
+        (f"{SMALL} --at 1 2.5", "Unexpected '2.5'. Repeat the option"),
+        ("--stats 0 1 0 1 0.5 --at 1 2", "Unexpected '2'. Repeat the option"),
         (f"{SMALL} --at 1,5", "a number like 66.5"),
         (f"{SMALL} --at 1e308 --degree 2", "too large"),
         (f"{SMALL} --stats 0 1 0 1 0.5", "don't go with it"),

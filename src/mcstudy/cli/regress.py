@@ -52,6 +52,7 @@ def regress(
     from mcstudy import regression as reg
     from mcstudy.regression.description import as_text, describe
 
+    _refuse_loose_numbers(arguments or [], at or [])
     file, x_names = _file_and_predictors(arguments or [""], x or [])
     y_name = y or "y"
     points = [_point(text, x_names) for text in at or []]
@@ -84,9 +85,17 @@ def regress(
     typer.echo(json.dumps(facts, indent=2) if as_json else as_text(facts, x_names, y_name, loss))
 
 
+def _refuse_loose_numbers(arguments: list[str], at: list[str]) -> None:
+    """In `--at 20 30`, 30 would pass for the file or a predictor."""
+    if at and "," not in at[0]:
+        for word in arguments:
+            if word.replace(".", "", 1).isdigit() and not os.path.isfile(word):
+                raise InputError(f"Unexpected '{word}'. Repeat the option: --at A --at B.")
+
+
 def _file_and_predictors(arguments: list[str], x: list[str]) -> tuple[str, list[str]]:
     """The parser gives an option one word, so in `--x A B C`, B and C arrive beside the file."""
-    file, *more_x = sorted(arguments, key=lambda word: not os.path.isfile(word))
+    file, *more_x = sorted(arguments, key=lambda word: (not os.path.isfile(word), "." not in word))
     if more_x and len(x) != 1:
         raise InputError(f"Unexpected '{more_x[0]}'. Name several predictors as --x A B C.")
     return file, [*(x or ["x"]), *more_x]
