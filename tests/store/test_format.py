@@ -1,0 +1,45 @@
+"""What a released version stored, and the draws that it made, must never change."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from projects import assert_same
+
+import mcstudy as mc
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path, dirs_exist_ok=True)
+    return mc.Experiment(tmp_path / "config.yaml", out=tmp_path / "stored")
+
+
+def test_format_1_opens_whole_and_is_reused(stored, capsys):
+    old = mc.load(stored.folder)
+    assert len(old.replications) == 4 * 12 * (2 + 2)
+    assert old.replications[["failure", "warning"]].notna().any().all()
+    assert "fragile" in mc.table(old, "bias")
+    (stored.folder / "replications.parquet").unlink()
+    assert_same(stored.run(report=False).replications, old.replications)
+    assert "nothing to compute" in capsys.readouterr().out
+
+
+def test_format_1_is_what_the_study_still_gives(stored):
+    verification = stored.verify(everything=True)
+    assert verification and verification.checked == 4 * 12 * 3
+
+
+def test_golden_draws(project):
+    results = project.config(seed=2026, data={"n": 3}).run()
+    np.testing.assert_allclose(
+        results.dataset(0),
+        [-0.5423702020966422, -1.379369651413072, 0.08148644501635266],
+        rtol=1e-14,
+    )
+    np.testing.assert_allclose(
+        results.dataset(1000),
+        [-0.1767599932358454, -1.3616786525951379, 0.061096025770321895],
+        rtol=1e-14,
+    )

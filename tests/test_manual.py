@@ -1,0 +1,66 @@
+"""Each page's examples, run in order in a new project, as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import typer
+from projects import COMMAND, ROOT
+
+import mcstudy as mc
+from mcstudy.cli import app
+from mcstudy.config.model import Config
+
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*)")?( append| skip)?\n([\s\S]*?)^```', re.MULTILINE)
+WITH_EXAMPLES = "tutorial study-files config commands python clusters".split()
+
+
+def page(name):
+    return PAGES[ROOT / "docs" / f"{name}.md"]
+
+
+@pytest.mark.parametrize("name", ["../README", *WITH_EXAMPLES])
+def test_the_examples_work(name, tmp_path):
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    mc.init(tmp_path)
+    script, output = "", ""
+    text = (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+    for language, file, mode, body in BLOCK.findall(text):
+        if file:
+            with (tmp_path / file).open("a" if mode else "w", encoding="utf-8") as saved:
+                saved.write(body)
+        elif language == "sh":
+            for line in re.findall("^mcstudy (.*)", body, re.MULTILINE):
+                output = run(*COMMAND, *shlex.split(line))
+        elif language == "text":
+            assert body in output
+        elif language == "python" and not mode:
+            script += body
+    assert output + run(sys.executable, "-c", script)
+
+
+def test_every_link_leads_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", text)):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists(), (path, file)
+            headings = re.findall("^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
+            assert anchor in ["", *(h.lower().replace(" ", "-") for h in headings)], (path, anchor)
+
+
+def test_every_key_name_and_option_is_documented():
+    assert [key for key in Config.model_fields if f"`{key}`" not in page("config")] == []
+    assert [name for name in mc.__all__ if f"`mc.{name}" not in page("python")] == []
+    manual = "".join(PAGES.values())
+    for name, command in typer.main.get_command(app).commands.items():
+        if not command.hidden:
+            assert f"`mcstudy {name}" in page("commands")
+            options = [p.opts[0] for p in command.params if p.param_type_name == "option"]
+            assert [option for option in options if option not in manual] == []
