@@ -1,5 +1,6 @@
 """The summary table: every measure of every cell, with its Monte Carlo standard error."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
 from mcstudy.results.columns import Lookup, as_table, numbers, parquet_writer
 
-_FIELDS = ("scenario", "variant", "label", "quantity", "value", "mcse", "replications", "dominated")
-_MOST_NOTES = 5
+_CELL = ("scenario", "variant", "label")
+_FIELDS = (*_CELL, "place", "quantity", "value", "mcse", "replications", "dominated")
 _ADVICE = {
     "reference": "Name the `reference` method.",
     "truth": "No truth is given.",
@@ -39,16 +40,16 @@ class Summary:
         self._codes: dict[tuple[str, str], int] = {}
         self._lacking: dict[str, list[str]] = {}
         extra = distinct_measures(extra)
-        parts = [
-            part for scenarios, panel in panels for part in self._measure(scenarios, panel, extra)
-        ]
-        fields = [np.concatenate(field) for field in zip(*parts, strict=True)]
+        parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        for scenarios, panel in panels:
+            for name, part in self._measure(scenarios, panel, extra):
+                parts[name].append(part)
+        # Each field is let go as it is used, since there may be millions of rows.
+        fields = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         # The sort is stable, so labels and measures stay in the order of each method's own.
-        scenario, variant, place, *_ = fields
-        order = np.lexsort((place, variant, scenario))
-        order = order[fields[-2][order] > 0]
-        del fields[2]
-        self.rows = {name: field[order] for name, field in zip(_FIELDS, fields, strict=True)}
+        order = np.lexsort((fields.pop("place"), fields["variant"], fields["scenario"]))
+        order = order[fields["replications"][order] > 0]
+        self.rows = {name: fields.pop(name)[order] for name in list(fields)}
 
     def columns(self, text: Callable[[str], str] | None = None) -> dict[str, pa.Array]:
         rows, cells = self.rows, self.cells.map_text(text) if text else self.cells
@@ -84,20 +85,20 @@ class Summary:
 
     def notes(self) -> list[str]:
         """Where one replication carries most of a mean."""
-        rows, notes = self.rows, []
-        places = np.flatnonzero(rows["dominated"])
-        quantities, firsts, counts = np.unique(rows["quantity"][places], True, False, True)
-        for quantity, at, count in zip(quantities, places[firsts], counts.tolist(), strict=True):
-            measure, cell = self.measures[quantity], describe(self.cell(at))
-            name = f"mean of {measure.output}" if measure.name == "mean" else measure.name
-            notes.append(
-                f"One replication carries most of the {name} in {counted(count, 'cell')}, "
-                f"such as {cell}. Trust neither the value nor its MCSE there; a median is safer."
-            )
-        return notes[:_MOST_NOTES]
+        places = np.flatnonzero(self.rows["dominated"])
+        if not len(places):
+            return []
+        measures = (self.measures[code] for code in np.unique(self.rows["quantity"][places]))
+        names = [f"mean of {m.output}" if m.name == "mean" else m.name for m in measures]
+        cells = np.unique([self.rows[name][places] for name in _CELL], axis=1).shape[1]
+        return [
+            f"One replication carries most of a mean in {counted(cells, 'cell')}, such as "
+            f"{describe(self.cell(places[0]))}. There, trust neither the value nor the MCSE of: "
+            f"{', '.join(names)}. A median is safer."
+        ]
 
     def cell(self, row: int) -> dict[str, Any]:
-        values = self.cells.row(*(self.rows[name][row] for name in _FIELDS[:3]))
+        values = self.cells.row(*(self.rows[name][row] for name in _CELL))
         return {name: value for name, value in values.items() if value is not None}
 
     def require(self, measures: Sequence[Measure], outputs: Sequence[str]) -> None:
@@ -114,7 +115,7 @@ class Summary:
 
     def _measure(
         self, scenarios: Sequence[int], panel: Panel, extra: Sequence[Measure]
-    ) -> Iterable[list[np.ndarray]]:
+    ) -> Iterable[tuple[str, np.ndarray]]:
         labels = [self.cells.codes(member.axis, member.labels) for member in panel.members]
         positions = np.array(scenarios)[:, None]
         for found in measure_panel(panel, extra, self.settings):
@@ -128,5 +129,6 @@ class Summary:
             is_labelled = measure.output != "failure"
             label = labels[member] if is_labelled else 0
             place = np.arange(len(labels[member])) if is_labelled else len(labels[member])
-            fields = np.broadcast_arrays(positions, member, place, label, quantity, *results)
-            yield [field.ravel() for field in fields]
+            codes = (np.asarray(c, np.int32) for c in (positions, member, label, place, quantity))
+            fields = np.broadcast_arrays(*codes, *results)
+            yield from zip(_FIELDS, map(np.ravel, fields), strict=True)
