@@ -95,6 +95,11 @@ def test_a_parameter_that_is_sometimes_none_says_so(tmp_path):
     assert "4 scenarios, all combinations of n (10, 30) and cap (none, 2.5)" in words(tmp_path)
 
 
+def test_backticks_mark_code_and_hold_no_markup(results, tmp_path):
+    write_report(changed(results, description="Is `a<b` so?"), tmp_path)
+    assert "Is <code>a&lt;b</code> so?" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_any_study_gets_figures(study):
     names = {path.name for path in (study.folder / "figures").iterdir()}
     assert {"bias.png", "bias.pdf", "coverage.png", "distribution.png"} <= names
@@ -163,7 +168,7 @@ def test_theory_stands_beside_simulation(results, tmp_path):
 def test_long_tables_are_cut_and_say_so(tmp_path):
     results = summarized(estimates(["ols"], replications=2, n=range(260)))
     write_report(changed(results, figures=[]), tmp_path)
-    assert "Only the first 250 of 260 rows" in words(tmp_path)
+    assert "Only the first 250 of 260 rows" in words(tmp_path) and "n (0 to 259)" in words(tmp_path)
     assert len(mc.table(results, "bias", format="csv").splitlines()) == 261
 
 

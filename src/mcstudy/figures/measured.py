@@ -95,7 +95,8 @@ def note_undefined(sheet: Sheet) -> None:
 def rule(axes: Axes, direction: Direction, value: float, **look: Any) -> None:
     """A thin line across the panel, at a value of the x or y axis."""
     draw = axes.axvline if direction == "x" else axes.axhline
-    draw(value, **{"color": GREY, "linewidth": 0.6, "zorder": 1} | look)
+    plain: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "zorder": 1}
+    draw(value, **plain | look)
 
 
 def draw_points(

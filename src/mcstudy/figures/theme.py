@@ -62,11 +62,12 @@ def style() -> AbstractContextManager[None]:
 
 def literal(text: str, inches: float, most_lines: int = 3) -> str:
     """Users' text, wrapped to a width, that matplotlib won't take for mathematics."""
-    width = max(6, int(inches / CHARACTER))
-    lines = wrapped(one_line(text), width)
+    text, width = one_line(text), max(6, int(inches / CHARACTER))
+    lines = wrapped(text, width)
     if len(lines) > most_lines:
         # Long labels tend to differ at one of their ends.
-        lines = [*lines[: most_lines - 1], "…" + one_line(text)[1 - width :]]
+        start = text[: width // 2] if most_lines == 1 else ""
+        lines = [*lines[: most_lines - 1], f"{start}…{text[len(start) + 1 - width :]}"]
     return "\n".join(lines).replace("$", r"\$")
 
 

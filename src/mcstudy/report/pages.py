@@ -12,6 +12,8 @@ from mcstudy.errors import counted
 from mcstudy.files import SIGNATURE, write_output
 from mcstudy.results.selection import PARTIAL
 
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+
 
 def write_page(path: Path, template: str, **context: Any) -> Path:
     page = _environment().get_template(template).render(context)
@@ -28,7 +30,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(paragraphs=_paragraphs, counted=counted)
+    environment.filters.update(paragraphs=_paragraphs, code_spans=_CODE_SPAN.split, counted=counted)
     environment.globals.update(signature=SIGNATURE, partial_notice=PARTIAL)
     return environment
 

@@ -131,7 +131,9 @@ class Prose:
         varying = self.selector.varying(self.cells, self.design.parameters)
         swept = [f"{name} ({self.parameters[name]})" for name in varying]
         fixed = [
-            f"{name} = {text}" for name, text in self.parameters.items() if name not in varying
+            f"{name} = {text}"
+            for name, text in self.parameters.items()
+            if name not in varying and text != _text(None)
         ]
         text = f"We simulated {self.crossing}"
         if swept:
@@ -200,6 +202,10 @@ def _listed(items: Sequence[str]) -> str:
 
 
 def _levels(texts: Sequence[str]) -> str:
+    if len(texts) > 4 and texts[0].isdecimal():
+        counting = range(int(texts[0]), int(texts[0]) + len(texts))
+        if list(texts) == list(map(str, counting)):
+            return f"{texts[0]} to {texts[-1]}"
     if len(texts) > _MOST_LISTED:
         return f"{len(texts):,} levels: {', '.join(texts[:3])}, …, {texts[-1]}"
     return ", ".join(texts)

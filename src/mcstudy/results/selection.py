@@ -28,7 +28,6 @@ class Quantity:
     output: str
     measure: str
     label: str
-    description: str
     is_share: bool
     ideal: float | None
 
@@ -63,11 +62,7 @@ class Selector:
             label = about["label"]
             if measure.removesuffix(COMPLETE_CASE) == "mean":
                 label = f"Mean {output}" + (" (complete cases)" if measure != "mean" else "")
-            found.append(
-                Quantity(
-                    output, measure, label, about["description"], about["is_share"], about["ideal"]
-                )
-            )
+            found.append(Quantity(output, measure, label, about["is_share"], about["ideal"]))
         return found
 
     def quantity(self, name: str, output: str | None = None) -> Quantity:

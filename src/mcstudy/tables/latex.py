@@ -62,7 +62,7 @@ def _character(character: str) -> str:
         return _SYMBOLS[character]
     if character.isascii():
         return character
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if base in _GREEK and not marks:
         name = unicodedata.name(base).split()[-1].replace("LAMDA", "LAMBDA")
         return f"$\\{name.capitalize() if base.isupper() else name.lower()}$"
@@ -87,7 +87,8 @@ def _widths(table: Table) -> list[int]:
 
 def _page_widths(table: Table) -> Iterator[list[int]]:
     widths = [width + _GAP for width in _widths(table)]
-    labels, columns = list(range(table.label_count)), []
+    labels = list(range(table.label_count))
+    columns: list[int] = []
     for place in range(table.label_count, len(widths)):
         if columns and sum(widths[at] for at in [*labels, *columns, place]) > _PAGE + _GAP:
             yield labels + columns

@@ -1,5 +1,7 @@
 """The spread of an output over replications."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +13,7 @@ from mcstudy.figures.sheet import Sheet
 from mcstudy.results.selection import Selector
 
 _MOST_REPLICATIONS = 5000
-_TRUTH = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
+_TRUTH: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
 
 
 def distribution(selector: Selector, spec: FigureSpec) -> Sheet:

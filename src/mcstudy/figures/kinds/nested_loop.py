@@ -61,7 +61,8 @@ def _put_first_innermost(layout: Layout) -> None:
 def _draw_loops(sheet: Sheet, axes: Axes, edges: np.ndarray) -> None:
     """Under the panel, a staircase for each column, which shows its level at each step."""
     layout = sheet.layout
-    inches = sheet.figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)
+    corner = ScaledTranslation(0, 0, axes.transAxes)  # type: ignore[arg-type]
+    inches = sheet.figure.dpi_scale_trans + corner
     below: Any = {"transform": blended_transform_factory(axes.transData, inches), "clip_on": False}
     for place, name in enumerate(layout.roles["x"]):
         codes, ranks = np.unique(layout.keys["x"][:, place], return_inverse=True)
