@@ -1,13 +1,16 @@
-"""Time the analysis stage beside plain pandas and NumPy, on one core.
+"""The analysis stage's CPU time and memory, as ratios.
 
 python benchmarks/analysis.py [ROWS]
 """
 
+import inspect
+import subprocess
 import sys
 import tempfile
 import time
 import timeit
 from collections.abc import Callable
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,17 +23,49 @@ import pyarrow.csv
 import mcstudy as mc
 from mcstudy.figures.kinds import KINDS
 from mcstudy.figures.saving import freeze_layout, render
-from mcstudy.measures.evaluation import measure_panel
-from mcstudy.measures.panel import Member, Panel, Settings
-from mcstudy.report import write_report
 
+MCSTUDY = (sys.executable, "-m", "mcstudy")
 ROLES: dict[str, Any] = {name: name for name in ("estimate", "se", "method", "replication")}
 ROLES |= {"truth": 1.0, "by": "n", "reference": "ols"}
+# It costs almost nothing to simulate, which leaves the analysis.
+STUDY = """
+import mcstudy as mc
+
+@mc.batched
+def generate(rng, size, mean: float = 1.0):
+    return rng.normal(mean, 1, (size, 2))
+
+def truth(mean):
+    return mean
+
+@mc.method
+@mc.batched
+def first(x):
+    return {"estimate": x[:, 0], "se": abs(x[:, 1])}
+"""
+# A child's peak memory starts at its parent's, so a small process starts each command.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / per_megabyte)
+"""
 
 
 def seconds(job: Callable[[], Any]) -> float:
-    """The better of two CPU times, which other work on the machine disturbs less than the clock's."""
     return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=2))
+
+
+def cost(*command: Any) -> tuple[float, float]:
+    """A command's CPU seconds and peak megabytes, the better of two runs."""
+    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
+    return min(tuple(map(float, subprocess.check_output(launch).split())) for _ in range(2))
+
+
+def show(what: str, ours: float, yardstick: float, megabytes: float | None = None) -> None:
+    peak = f", peak {megabytes:,.0f} MB" if megabytes else ""
+    print(f"  {what:<46}{ours / yardstick:6.2f}x  ({ours:.2f} s{peak})", flush=True)
 
 
 def estimates(size: int) -> pd.DataFrame:
@@ -40,10 +75,13 @@ def estimates(size: int) -> pd.DataFrame:
     return rows.assign(estimate=rng.normal(1, 1, len(rows)), se=rng.uniform(0.9, 1.1, len(rows)))
 
 
-def by_hand(rows: pd.DataFrame) -> pd.DataFrame:
-    """Most of the measures, with the spreads for their MCSEs, as an analyst would write them."""
-    is_reference = rows["method"] == "ols"
-    reference = rows.loc[is_reference, ["n", "replication", "estimate"]]
+def mean_and_sd(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.groupby(["n", "method"])["estimate"].agg(["mean", "std"])
+
+
+def most_measures(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the spreads for their MCSEs, as an analyst would write them."""
+    reference = rows.loc[rows["method"] == "ols", ["n", "replication", "estimate"]]
     rows = rows.merge(reference, on=["n", "replication"], suffixes=("", "_reference"))
     error, margin = rows["estimate"] - 1, 1.96 * rows["se"]
     terms = pd.DataFrame(
@@ -63,53 +101,71 @@ def by_hand(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([cells.mean(), cells.std(), cells["error"].median()], axis=1)
 
 
-def time_summarize(rows: pd.DataFrame, folder: Path) -> None:
-    csv, parquet = folder / "rows.csv", folder / "rows.parquet"
-    pyarrow.csv.write_csv(pa.Table.from_pandas(rows, preserve_index=False), csv)
-    rows.to_parquet(parquet)
-    sources = [("frame", rows, pd.DataFrame), ("CSV", csv, pd.read_csv)]
-    for name, source, read in [*sources, ("parquet", parquet, pd.read_parquet)]:
-        ours = seconds(partial(mc.summarize, source, **ROLES))
-        theirs = seconds(lambda: by_hand(read(source)))  # noqa: B023
-        print(f"summarize, {name:<8}{ours:6.2f} s, {theirs / ours:4.1f}x as fast as pandas")
+def time_summarize(rows: pd.DataFrame) -> None:
+    print(f"summarize on {len(rows):,} rows, against a pandas group-by")
+    by_hand = (most_measures, mean_and_sd)
+    ours = seconds(partial(mc.summarize, rows, **ROLES))
+    for job in by_hand:
+        show(f"from Python; {job.__name__}", ours, seconds(partial(job, rows)))
+    pyarrow.csv.write_csv(pa.Table.from_pandas(rows, preserve_index=False), "rows.csv")
+    rows.to_parquet("rows.parquet")
+    options = [f"--{name}={value}" for name, value in ROLES.items()]
+    for format in ("csv", "parquet"):
+        ours, peak = cost(*MCSTUDY, "summarize", f"rows.{format}", *options)
+        for job in by_hand:
+            call = f"{job.__name__}(pd.read_{format}('rows.{format}'))"
+            script = f"import pandas as pd\n{inspect.getsource(job)}\n{call}"
+            theirs, _ = cost(sys.executable, "-c", script)
+            show(f"the command, on {format}; {job.__name__}", ours, theirs, peak)
 
 
-def time_measures(size: int) -> None:
-    rng = np.random.default_rng(1)
-    shapes = {"estimate and se": (("estimate", "se"), 1), "one output, 13 labels": (("gain",), 13)}
-    for name, (outputs, width) in shapes.items():
-        values = rng.uniform(0.5, 1.5, (1, width, size // width))
-        panel = Panel(
-            [Member(outputs, None, tuple(range(width)), False)],
-            1,
-            size // width,
-            lambda _, start, stop, o=outputs, v=values: dict.fromkeys(o, v[..., start:stop]),
-            lambda _, start, stop: np.zeros((1, 1, stop - start)),
-            lambda _: np.ones((1, 1, 1)),
-            None,
-        )
-        ours, theirs = seconds(partial(measure_panel, panel, [], Settings())), seconds(values.std)
-        print(f"measures, {name}: {1e9 * ours / size:.1f} ns a row, {ours / theirs:.1f}x np.std")
-
-
-def time_figures(results: mc.Results, folder: Path) -> None:
-    def draw(kind: str) -> None:
+def time_figures(rows: pd.DataFrame) -> None:
+    def draw(results: mc.Results, kind: str) -> None:
         figure = mc.plot(results, kind)
         freeze_layout(figure)
         render(figure, "png")
 
-    draw("line")  # loads the fonts
+    print(f"figures of {len(rows):,} rows, against those of 10,000")
+    both = [mc.summarize(table, **ROLES) for table in (rows, estimates(10_000))]
     for kind in KINDS:
-        print(f"figure, {kind:<13}{seconds(partial(draw, kind)):5.2f} s")
-    print(f"report{seconds(partial(write_report, results, folder)):20.2f} s")
+        show(kind, *(seconds(partial(draw, results, kind)) for results in both))
+
+
+def stored(replications: int, scenarios: int = 1) -> Path:
+    """The config of a study whose replications are all computed."""
+    config = Path(f"stored_{scenarios}_{replications}.yaml")
+    Path("study.py").write_text(STUDY)
+    config.write_text(
+        f"{{study: study.py, seed: 1, replications: {replications}, "
+        f"data: {{mean: {{from: 1, to: {scenarios}, step: 1}}}}}}"
+    )
+    mc.run(config, report=False, quiet=True)
+    return config
+
+
+def cost_of_tables(config: Path, report: bool) -> tuple[float, float]:
+    script = "import mcstudy as mc, os\n"
+    script += f"os.remove('results/{config.stem}/summary.csv')\n"
+    script += f"mc.run('{config}', report={report}, jobs=1, quiet=True)"
+    return cost(sys.executable, "-c", script)
+
+
+def time_stored_results(size: int) -> None:
+    print("both tables, from the store")
+    many, one = (cost_of_tables(stored(*shape), False) for shape in ((100, 10_000), (10**6, 1)))
+    show("10,000 scenarios of 100; one of a million", many[0], one[0], many[1])
+    print("both tables and the report, from the store")
+    large, small = (cost_of_tables(stored(count), True) for count in (2 * size, size // 5))
+    show(f"{2 * size:,} rows; a tenth of them", large[0], small[0], large[1])
+    ours, peak = cost_of_tables(stored(1000, 3), True)
+    imports, _ = cost(sys.executable, "-c", "import pandas, matplotlib.figure")
+    show("a small study; importing pandas and matplotlib", ours, imports, peak)
 
 
 if __name__ == "__main__":
-    size = int(float(sys.argv[1])) if len(sys.argv) > 1 else 10_000_000
-    pa.set_cpu_count(1)
-    mc.summarize(estimates(100), **ROLES)  # imports
-    print(f"{size:,} rows")
-    with tempfile.TemporaryDirectory() as folder:
-        time_measures(size)
-        time_summarize(estimates(size), Path(folder))
-        time_figures(mc.summarize(estimates(size), **ROLES), Path(folder))
+    size = int(float(sys.argv[1])) if sys.argv[1:] else 10_000_000
+    print("CPU time, ours over the yardstick's")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        time_summarize(estimates(size))
+        time_figures(estimates(size))
+        time_stored_results(size)
