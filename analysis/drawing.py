@@ -22,6 +22,7 @@ def name_axes(axes: Axes, x_name: str, y_name: str, title: str) -> None:
     axes.set_xlabel(x_name, parse_math=False)
     axes.set_ylabel(y_name, parse_math=False)
     axes.set_title(title, parse_math=False)
+    axes.locator_params("x", nbins=6)
 
 
 def draw_curve(axes: Axes, x: str, rows: pd.DataFrame, series: int, label: str) -> None:

@@ -1,6 +1,7 @@
 """What the studies' analysis files share: picking summary rows, and wording them."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -99,6 +100,10 @@ def swept(results: mc.Results, column: str) -> bool:
     return len(results.design.levels.get(column, [])) > 1
 
 
+def uses_table(results: mc.Results) -> bool:
+    return all(scenario["table"] for scenario in results.scenarios)
+
+
 def dataset(results: mc.Results, scenario: Mapping[str, Any], replication: int = 0) -> Any:
     return results.dataset(replication, **{key: scenario[key] for key in results.design.parameters})
 
@@ -115,14 +120,18 @@ def words(name: str) -> str:
 
 def phrase(column: str, level: Any) -> str:
     """A level in words, such as "Laplace errors" or "n = 1,000"."""
+    if column == "table" and pd.notna(level):
+        return Path(level).name
     if not isinstance(level, str):
-        return f"{column} = {level:,g}"
+        return f"{column} = {level:,g}" if pd.notna(level) else f"no {column}"
     return words(level) if level in AXIS_NAMES else PHRASES.get(column, "{}").format(words(level))
 
 
 def label(column: str, level: Any) -> str:
     """The same, for a legend or a title."""
     text = phrase(column, level).removeprefix("the ").removeprefix("a ")
+    if column == "table":
+        return text.replace("$", r"\$")
     return capital(text) if isinstance(level, str) else text
 
 

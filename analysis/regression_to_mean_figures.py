@@ -1,6 +1,5 @@
 """Figures and findings for the study of regression to the mean."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +55,10 @@ def gain_by_share(results: mc.Results) -> Figure | None:
             name = f"Noise SD {noise_sd:g}" if "noise_sd" in rows else "Simulated"
             for tail in split(noisy, results, "tail").values():
                 draw_curve(axes, "share", tail, series, name)
-        axes.set(xlabel="Share selected", title=label("model", model))
+        axes.set(
+            xlabel="Share selected",
+            title="" if reading.uses_table(results) else label("model", model),
+        )
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     if swept(results, "tail"):
         for tail, height in (("Lowest", 0.95), ("Highest", 0.03)):
@@ -72,6 +74,7 @@ def won_back(results: mc.Results) -> Figure | None:
     """How much of their distance from the mean the lowest scorers recover, in standard units and
     with bands of ± 2 MCSE."""
     column = "ability" if swept(results, "ability") else "model"
+    column = "table" if reading.uses_table(results) else column
     rows = first_of(rows_of(results, "won_back"), results, "share", column)
     if rows.empty or not swept(results, "share"):
         return None
@@ -234,7 +237,7 @@ def _examples(results: mc.Results, same_units: bool = False) -> list[Example]:
         model = "table" if scenario["table"] else scenario["model"]
         title = f"r = {scenario['r']:g}" if model == "bivariate" else label("model", model)
         if model == "table":
-            title = Path(scenario["table"]).stem
+            title = reading.phrase("table", scenario["table"])
         elif swept(results, "ability"):
             title = label("ability", scenario["ability"])
         if title in examples or (same_units and model in ("british_women", "table")):

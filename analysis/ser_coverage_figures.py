@@ -189,6 +189,8 @@ def _overall(results: mc.Results) -> pd.DataFrame:
 
 def _compared(results: mc.Results) -> str:
     """The parameter that tells the config's populations apart."""
+    if reading.uses_table(results):
+        return "table"
     return "errors" if swept(results, "errors") else "shape"
 
 

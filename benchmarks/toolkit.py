@@ -60,7 +60,7 @@ def batch(n: int, predictors: int = 1) -> tuple[Array, Array]:
 
 def numpy_least_squares(columns: Array, y: Array) -> Array:
     """Batched QR, the quickest way in NumPy that keeps its digits."""
-    r = np.linalg.qr(np.dstack([np.ones_like(y), columns, y]), mode="r")
+    r = np.asarray(np.linalg.qr(np.dstack([np.ones_like(y), columns, y]), mode="r"))
     return np.linalg.solve(r[:, :-1, :-1], r[:, :-1, -1:])
 
 

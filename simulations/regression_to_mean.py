@@ -62,10 +62,11 @@ def generate(
 
 @cache
 def real_population(model: Model, table: Path | None, columns: str) -> reg.Population | None:
-    if table is None:
-        return reg.population(model) if model in ("galton", "british_women") else None
-    names = [name.strip() for name in columns.split(",")]
-    return reg.Population.from_table(mc.read_table(table, numbers=names), *names)
+    if model not in ("galton", "british_women"):
+        return reg.read_population(table, columns) if table else None
+    if table:
+        raise mc.InputError(f"The model {model} is a table already. Give model or table, not both.")
+    return reg.population(model)
 
 
 def group_size(share: float, n: int) -> int:

@@ -75,10 +75,11 @@ def bend_and_spread(shape: Shape, z: reg.Array) -> tuple[reg.Array | float, reg.
 
 @cache
 def real_population(shape: Shape, table: Path | None, columns: str) -> reg.Population | None:
-    if table is None:
-        return reg.population(shape) if shape in ("galton", "british_women") else None
-    names = [name.strip() for name in columns.split(",")]
-    return reg.Population.from_table(mc.read_table(table, numbers=names), *names)
+    if shape not in ("galton", "british_women"):
+        return reg.read_population(table, columns) if table else None
+    if table:
+        raise mc.InputError(f"The shape {shape} is a table already. Give shape or table, not both.")
+    return reg.population(shape)
 
 
 @cache

@@ -76,6 +76,7 @@ def test_a_model_that_the_data_cannot_support_gets_a_message(fitter):
         (lambda: reg.distribution("t", df=0), "positive degrees of freedom"),
         (lambda: reg.distribution("contaminated", contamination=10), "share from 0 to 1"),
         (lambda: reg.NORMAL.draw(np.random.default_rng(1), 3, -1), "can't be negative"),
+        (lambda: reg.read_population("people.csv", "height"), "must name x, y and"),
         (lambda: reg.population("galtn"), "Did you mean 'galton'"),
         (lambda: reg.Population.from_table(pd.DataFrame({"x": X})), "no column 'y'"),
     ],

@@ -119,6 +119,7 @@ def test_a_population_is_resampled_in_pairs_by_weight(weights):
 
 
 def test_a_populations_incomplete_rows_are_counted_aloud():
+    population = reg.Population.from_table(pd.DataFrame({"x": [1, 2, 3], "y": [1, None, 4]}))
+    assert (list(population.x), population.dropped) == ([1, 3], 1)
     with pytest.warns(UserWarning, match="missing values: 1"):
-        population = reg.Population.from_table(pd.DataFrame({"x": [1, 2, 3], "y": [1, None, 4]}))
-    assert list(population.x) == [1, 3]
+        population.draw(np.random.default_rng(1), 5)

@@ -9,11 +9,11 @@ import mcstudy as mc
 ROOT = Path(__file__).parents[2]
 
 
-def run(study, folder, **config):
+def run(study, folder, report=False, **config):
     path = folder / "config.yaml"
     given = {"study": str(ROOT / "simulations" / f"{study}.py"), "seed": 1, **config}
     path.write_text(yaml.safe_dump(given))
-    return mc.run(path, out=folder / "results", jobs=1, report=False)
+    return mc.run(path, out=folder / "results", jobs=1, report=report)
 
 
 def rows_of(table, name, **where):

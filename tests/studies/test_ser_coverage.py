@@ -1,8 +1,11 @@
+import runpy
 from functools import partial
 
 import numpy as np
 import pytest
-from studies.running import assert_near, assert_near_theory, run, values
+from studies.running import ROOT, assert_near, assert_near_theory, run, values
+
+from mcstudy import InputError
 
 # Coverage falls short of its limit by about 0.3/n overall, and more in the outer strips. This
 # allows for that from n = 2,000 up.
@@ -77,3 +80,30 @@ def test_a_sample_with_constant_x_fails_alone(tmp_path):
     assert (rows["points"][~failed] == 5).all()
     for replication in range(40):
         assert failed[replication] == (np.ptp(results.dataset(replication).x) == 0)
+
+
+def test_a_dropped_row_is_told_in_every_block_and_the_report_names_the_users_columns(tmp_path):
+    (tmp_path / "$_$.csv").write_text("years,pay in $_$\n0,1\n1,NA\n2,4\n3,9\n")
+    results = run(
+        "ser_coverage",
+        tmp_path,
+        report=True,
+        replications=150,  # Three blocks.
+        data={"table": "$_$.csv", "columns": "years, pay in $_$"},
+        methods={"in_strips": None},
+        measures={"within_band": {"ratio": ["hits", "points"]}},
+        analysis=str(ROOT / "analysis" / "ser_coverage_figures.py"),
+        figures=[],
+        formats=["svg"],
+    )
+    assert results.replications["warning"].astype(str).str.contains("missing values: 1").all()
+    assert "pay in $_$" in (results.folder / "figures" / "clouds.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("study", "parameter"), [("ser_coverage", "shape"), ("regression_to_mean", "model")]
+)
+def test_a_users_table_cannot_pass_for_a_shipped_one(study, parameter):
+    generate = runpy.run_path(str(ROOT / "simulations" / f"{study}.py"))["generate"]
+    with pytest.raises(InputError, match="not both"):
+        generate(np.random.default_rng(1), 1, table="mine.csv", **{parameter: "galton"})

@@ -19,7 +19,7 @@ from mcstudy.regression.distributions import (
 )
 from mcstudy.regression.fits import Fit, Loss, huber, least_absolute, least_squares
 from mcstudy.regression.likelihood import LikelihoodFit, maximum_likelihood
-from mcstudy.regression.populations import Population, population
+from mcstudy.regression.populations import Population, population, read_population
 from mcstudy.regression.scatter import plot_points, plot_scatter
 from mcstudy.regression.selection import lowest
 from mcstudy.regression.strips import Strips, strip_edges, strips
@@ -57,6 +57,7 @@ __all__ = [
     "plot_scatter",
     "polynomial",
     "population",
+    "read_population",
     "strip_edges",
     "strips",
     "theory",

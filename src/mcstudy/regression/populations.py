@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,18 +30,18 @@ class Population:
     weights: Array
     x_name: str = "x"
     y_name: str = "y"
+    # The table's rows that were left out for missing values.
+    dropped: int = 0
 
     @classmethod
     def from_table(
         cls, table: "pd.DataFrame", x: str = "x", y: str = "y", weight: str | None = None
     ) -> "Population":
-        """The named columns' complete rows. A warning counts the others."""
+        """The named columns' complete rows. `dropped` counts the others."""
         values, dropped = complete_rows(table, [x, y] if weight is None else [x, y, weight])
-        if dropped:
-            warnings.warn(f"Rows dropped for missing values: {dropped:,}.", stacklevel=2)
         weights = np.ones(values.shape[1]) if weight is None else values[2]
         five_statistics(values[0], values[1], weights)  # Refuses what can't be a population.
-        return cls(values[0], values[1], weights, x, y)
+        return cls(values[0], values[1], weights, x, y, dropped)
 
     @cached_property
     def statistics(self) -> FiveStatistics:
@@ -58,6 +59,9 @@ class Population:
 
     def draw(self, rng: Generator, shape: int | tuple[int, ...]) -> tuple[Array, Array]:
         """x and y of rows drawn with replacement, in proportion to their weights."""
+        # At every draw, or a run would record it only where a worker happened to read the table.
+        if self.dropped:
+            warnings.warn(f"Rows dropped for missing values: {self.dropped:,}.", stacklevel=2)
         if self._individuals is None:
             rows = rng.choice(self.x.size, shape, p=self.weights / self.weights.sum())
         else:
@@ -84,7 +88,21 @@ def population(name: str) -> Population:
         raise InputError(f"There is no table '{name}'. {suggest(name, _FILES)}")
     header, *rows = (files(__package__) / "data" / _FILES[name]).read_text("utf-8").splitlines()
     x, y, counts = np.loadtxt(rows, delimiter=",").T.copy()
-    return Population(x, y, counts, *header.split(",")[:2])
+    x_name, y_name, _ = header.split(",")
+    return Population(x, y, counts, x_name, y_name)
+
+
+def read_population(path: str | Path, columns: str = "x, y") -> Population:
+    """A table on disk. `columns` names x, y and, optionally, frequencies, with commas between."""
+    from mcstudy.table_reader import read_table
+
+    names = [name.strip() for name in columns.split(",")]
+    if len(names) not in (2, 3):
+        raise InputError(
+            f"columns must name x, y and, optionally, frequencies, as in 'height, weight'. "
+            f"It is '{columns}'."
+        )
+    return Population.from_table(read_table(path, numbers=names), *names)
 
 
 def complete_rows(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, int]:

@@ -1,4 +1,4 @@
-"""Each kernel fills `out` from the caller's NumPy generator, at a third of NumPy's cost a draw."""
+"""Each kernel fills `out` from the caller's NumPy generator, shifting and scaling as it goes."""
 
 from numpy.random import Generator
 
