@@ -39,6 +39,7 @@ def read(project):
         ("n: 1_000", 1000),
         ("n: 100.0", 100),
         ("n: 1e3", 1000),
+        ("sd: 2.000", 2.0),
         ("model: no", "no"),
         ("model: on", "on"),
         ("model: 007", "007"),
@@ -54,6 +55,12 @@ def test_a_scalar_means_what_it_says(read, typed, value):
     assert (found, type(found)) == (value, type(value))
 
 
+def test_a_table_of_scenarios_keeps_its_own_notation(read, project):
+    project.write("design.csv", "N;sd\n2.000;0,5\n30;1,25\n")
+    plan = read(f"{START}data: design.csv")
+    assert list(map(plan.row, plan.scenarios)) == [{"n": 30, "sd": 1.25}, {"n": 2000, "sd": 0.5}]
+
+
 def test_top_level_scalars(read):
     config = read("study: study.py\nseed: 010\nreplications: 1e5\nslurm: {time: 12:00:00}").config
     assert (config.seed, config.replications, config.slurm.time) == (10, 100_000, "12:00:00")
@@ -65,6 +72,8 @@ def test_top_level_scalars(read):
         ("data:\n  n: 1:10", r"line 5: data.n: .*\{from: 1, to: 10"),
         ("data:\n  n: 5\n  n: 6", "lines 5 and 6"),
         ("data:\n  n: [1,000, 2,000]", "thousands separator"),
+        ("data:\n  n: [1.000, 2.000]", "thousands separator"),
+        ("slurm: {max_running: 1.000}", "thousands separator"),
         ("data:\n  sd: 0,5", "decimal comma"),
         ("data: {sd: 0,5}", "decimal comma"),
         ("data:\n  free: 1/3", "no arithmetic"),

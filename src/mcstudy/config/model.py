@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Fiel
 from pydantic.json_schema import SkipJsonSchema
 
 from mcstudy.config.figure_spec import FigureSpec
-from mcstudy.config.yaml_reader import as_text
+from mcstudy.config.yaml_reader import as_text, as_whole
 
 MAX_REPLICATIONS = 1_000_000_000
 
@@ -38,7 +38,9 @@ def _named(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | float)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
-Count = Annotated[int, Field(ge=1, le=MAX_REPLICATIONS), BeforeValidator(_not_boolean)]
+Count = Annotated[
+    int, Field(ge=1, le=MAX_REPLICATIONS), BeforeValidator(_not_boolean), BeforeValidator(as_whole)
+]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Grid = dict[str, Any]
 

@@ -43,6 +43,14 @@ def as_text(value: Any) -> Any:
     return value.text if isinstance(value, Spelled) else value
 
 
+def as_whole(value: Any) -> Any:
+    """For where a whole number is due. There, 10.000 is more likely ten thousand than ten."""
+    text = as_text(value)
+    if isinstance(text, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError(f"Is the point in {text} a thousands separator? Write it without one")
+    return value
+
+
 def read_yaml(content: bytes | str, problems: Problems, under: Key = ()) -> Any:
     """Parse one document, noting its lines and mistakes in `problems`."""
     if len(content) > MAX_BYTES:

@@ -48,8 +48,10 @@ class Runner:
 
     def introduce(self) -> None:
         plan = self.plan
-        sizes = counted(len(plan.scenarios), "scenario"), counted(len(plan.variants), "method")
-        self.say(f"{plan.title}: {', '.join(sizes)}, in {self.folder}")
+        methods, variants = len({v.method for v in plan.variants}), len(plan.variants)
+        sizes = f"{counted(len(plan.scenarios), 'scenario')}, {counted(methods, 'method')}"
+        options = f" ({variants:,} with their options)" * (variants > methods)
+        self.say(f"{plan.title}: {sizes}{options}, in {self.folder}")
 
     def pilot(self, workers: Workers, again: bool) -> list[int]:
         counts = None if again else fixed_counts(self.plan, self.folder)

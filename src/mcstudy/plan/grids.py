@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcstudy.config.loading import missing_file
 from mcstudy.config.problems import Key, Problems
@@ -12,6 +12,9 @@ from mcstudy.config.yaml_reader import read_yaml
 from mcstudy.errors import InputError, suggest
 from mcstudy.plan.levels import Level, LevelReader, count_levels
 from mcstudy.study.arguments import Parameter
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Point = tuple[Level, ...]
 
@@ -64,24 +67,16 @@ class Grids:
 
     def add_table(self, path: Path, key: Key) -> None:
         """Each row is a scenario. An empty cell means the default."""
-        from mcstudy.table_reader import read_table
-
         try:
-            if not path.is_file():
-                raise InputError(missing_file(path))
-            table = read_table(path)
+            table = self._read_table(path)
         except InputError as error:
             self.problems.add(key, str(error))
             return
-        spelled = {name.lower(): name for name in self.readers}
-        names = [
-            c if c in self.readers else spelled.get(c.strip().lower(), c) for c in table.columns
-        ]
         if table.empty:
             self.problems.add(key, f"{path.name} has no rows.")
         self.limit.check(self.size + len(table), self.problems, key)
         for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
-            cells = {name: cell for name, cell in zip(names, row, strict=True) if cell is not None}
+            cells = {name: cell for name, cell in zip(table, row, strict=True) if cell is not None}
             self.add({name: [self._cell(cell)] for name, cell in cells.items()}, (*key, path.name))
 
     def levels(self) -> dict[str, list[Any]]:
@@ -105,6 +100,25 @@ class Grids:
             if not any(all(point[at].canonical in texts for at, texts in rule) for rule in rules)
         }
         return [distinct[order] for order in sorted(distinct)]
+
+    def _read_table(self, path: Path) -> "pd.DataFrame":
+        """Read twice: a column that must hold numbers is parsed in the file's own notation."""
+        from mcstudy.table_reader import read_table
+
+        if not path.is_file():
+            raise InputError(missing_file(path))
+        spelled = {name.lower(): name for name in self.readers}
+
+        def parameter(column: str) -> str:
+            return column if column in self.readers else spelled.get(column.strip().lower(), column)
+
+        table = read_table(path).rename(columns=parameter)
+        numbers = [
+            name
+            for name, reader in self.readers.items()
+            if name in table and reader.is_number and table[name].dtype.kind not in "iuf"
+        ]
+        return read_table(path, numbers=numbers).rename(columns=parameter) if numbers else table
 
     def _along(self, grid: dict[str, list[Level]], name: str) -> list[Level]:
         default = self.readers[name].default

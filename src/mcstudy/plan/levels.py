@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import PurePath
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from mcstudy.config.model import Range
 from mcstudy.config.problems import Key, Problems, mistyped
 from mcstudy.config.validation import explain, validate
-from mcstudy.config.yaml_reader import as_text
+from mcstudy.config.yaml_reader import as_text, as_whole
 from mcstudy.study.arguments import REQUIRED, Parameter, declared_types, declares, to_plain
 
 _BOOLEAN_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
@@ -49,6 +50,8 @@ class LevelReader:
         self.parameter, self.problems, self.add_file = parameter, problems, add_file
         self.types = declared_types(parameter)
         self.is_file = declares(parameter, PurePath) is not None
+        self.is_whole = int in self.types and not {float, str} & set(self.types)
+        self.is_number = parameter.annotation is not Any and {*self.types} <= {int, float, NoneType}
         self.adapter = None
         if parameter.annotation is not Any and not declares(parameter, np.ndarray):
             lenient = ConfigDict(arbitrary_types_allowed=True)
@@ -81,11 +84,11 @@ class LevelReader:
                 self._known[memo] = self._level(typed)
             except ValueError as error:
                 self._known[memo] = None
-                self.problems.add(key, str(error))
+                self.problems.add(key, f"{str(error).removesuffix('.')}.")
         return self._known[memo]
 
     def _level(self, typed: Any) -> Level:
-        value = self._checked(typed)
+        value = self._checked(as_whole(typed) if self.is_whole else typed)
         text = canonical(value)
         if self.is_file and isinstance(value, str):
             identity = f"{text}#{self.add_file(value)}"
@@ -135,10 +138,7 @@ class LevelReader:
         except ValueError as error:
             self.problems.add(key, str(error))
             return []
-        is_whole = (
-            self.parameter.annotation is not Any and int in self.types and float not in self.types
-        )
-        if is_whole and spec and spec.log:
+        if self.is_whole and self.is_number and spec and spec.log:
             return [round(value) for value in values]
         return [int(v) for v in values] if all(v.is_integer() for v in values) else values
 

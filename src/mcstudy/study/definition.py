@@ -149,7 +149,9 @@ def _optional_function(name: str, names: Mapping[str, Any]) -> Function | None:
 
 
 def users_traceback(error: BaseException) -> str:
-    """A traceback that starts in the user's code."""
+    """A traceback that starts in the user's code. A message of our own needs none."""
+    if isinstance(error, InputError):
+        return str(error)
     report = traceback.TracebackException.from_exception(error)
     ours = (str(Path(__file__).parents[1]), "<frozen", ast.__file__, contextlib.__file__)
     while report.stack and report.stack[0].filename.startswith(ours):
