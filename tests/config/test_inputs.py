@@ -57,6 +57,9 @@ def test_a_scalar_means_what_it_says(read, typed, value):
 
 def test_a_table_of_scenarios_keeps_its_own_notation(read, project):
     project.write("design.csv", "N;sd\n2.000;0,5\n30;1,25\n")
+    with pytest.raises(mc.InputError, match=r"line 2, column 'N'.*thousands separator"):
+        read(f"{START}data: design.csv")
+    project.edit("2.000", "2000", "design.csv")
     plan = read(f"{START}data: design.csv")
     assert list(map(plan.row, plan.scenarios)) == [{"n": 30, "sd": 1.25}, {"n": 2000, "sd": 0.5}]
 
