@@ -42,7 +42,7 @@ def test_stores_merge_by_copying(sweep):
 
 
 def test_a_shard_opens_no_part_of_its_siblings(sweep, monkeypatch):
-    sweep.experiment().run_shard("1/2", jobs=1)
+    sweep.experiment(methods=["mean"]).run_shard("1/2", jobs=1)  # before a method was added
     sibling, opened, read_index = sweep.parts(), [], reader.read_index
 
     def watched(path, *arguments):

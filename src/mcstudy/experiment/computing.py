@@ -18,7 +18,6 @@ from mcstudy.plan.shards import Deal, Shard
 from mcstudy.store.reader import Store
 from mcstudy.store.records import save_last_run
 from mcstudy.store.writer import Writer
-from mcstudy.study.canonical import digest
 from mcstudy.study.sources import libraries
 from mcstudy.terminal import Say, stay_silent
 
@@ -62,9 +61,10 @@ def compute(
     if shard is None:
         store = Store(folder)
     else:
-        wanted = list(Deal(wanted, shard.total).pieces(shard.number))
+        dealt = Deal(wanted, shard.total)
+        wanted = list(dealt.pieces(shard.number))
         # The other shards of this very deal hold nothing of this one's, so they are never opened.
-        deal = f"shard.{digest([plan.key, counts])[:12]}.{shard.total}."
+        deal = f"shard.{dealt.name}."
         tag = f"{deal}{shard.number}"
         store = Store(
             folder,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mcstudy.errors import InputError
 from mcstudy.plan.work import Piece
+from mcstudy.study.canonical import digest
 
 # A shard gets a slice of every scenario, which balances any costs, until that would be more slices
 # than this. Beyond it, each scenario goes to a few shards, and the many slices average out.
@@ -36,6 +37,12 @@ class Deal:
     def __init__(self, whole: Sequence[Piece], total: int) -> None:
         self.whole, self.total = whole, total
         self._most = min(total, math.ceil(SLICES_PER_SHARD * total / len(whole)))
+
+    @property
+    def name(self) -> str:
+        """The same for deals that cut alike, whatever their methods."""
+        cuts = [(scenario.key, scenario.block, count) for scenario, _, _, count in self.whole]
+        return f"{digest(cuts)[:12]}.{self.total}"
 
     def pieces(self, shard: int) -> Iterator[Piece]:
         total = self.total
