@@ -163,6 +163,29 @@ def test_an_unseen_change_stops_the_run_and_keeps_the_store(project, monkeypatch
     project.run(replications=30)
 
 
+def test_an_edit_of_an_undeclared_file_is_caught_with_nothing_to_compute(project):
+    project.write("shift.txt", "1").study(
+        "SHIFT = np.loadtxt(os.path.join(os.path.dirname(__file__), 'shift.txt'))",
+        GENERATE,
+        "@mc.method\ndef m(x): return float(SHIFT)",
+    )
+    project.run()
+    project.write("shift.txt", "1.0").run()
+    project.write("shift.txt", "2")
+    for _ in range(2):
+        with pytest.raises(mc.RunError, match=r"mentions shift\.txt.*depends_on"):
+            project.run()
+    assert set(project.run(depends_on=["shift.txt"]).replications["estimate"]) == {2}
+
+
+def test_the_manifest_has_the_versions_that_computed(project, monkeypatch):
+    then = project.run().manifest["provenance"]["versions"]["scipy"]
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "99")
+    assert project.run(level=0.9).manifest["provenance"]["versions"]["scipy"] == then
+    extended = project.run(replications=30)
+    assert extended.manifest["provenance"]["versions"]["scipy"] == f"{then} and 99"
+
+
 def test_a_same_length_edit_within_a_second_is_seen(project):
     project.study("import helper\n", GENERATE, "@mc.method\ndef m(x): return helper.VALUE")
     for value in (1, 2, 1):

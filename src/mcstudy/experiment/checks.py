@@ -20,11 +20,16 @@ _SPOT_SIZE = 3
 
 
 def spot_check(
-    plan: Plan, stored: list[Piece], missing: list[Piece], store: Store, backend: Backend
+    plan: Plan,
+    stored: list[Piece],
+    missing: list[Piece],
+    store: Store,
+    backend: Backend,
+    edited: list[str],
 ) -> None:
     """No fingerprint sees a library upgrade, an undeclared file or an unseeded generator."""
     spots = min(_MOST_SPOTS, 1 + sum(piece.size for piece in missing) // _REPLICATIONS_PER_SPOT)
-    pieces = [p for kind in (missing, stored) for p in _covering(kind, spots)]
+    pieces = _covering(missing, spots) + _covering(stored, _MOST_SPOTS if edited else spots)
     pieces = [piece._replace(stop=min(piece.stop, piece.start + _SPOT_SIZE)) for piece in pieces]
     for finished in recompute(plan, pieces, backend, SAMPLE_SECONDS):
         for difference in _self_differences(plan, finished):
@@ -34,11 +39,16 @@ def spot_check(
                 "argument named rng. Name a timing output `seconds` or `..._seconds`."
             )
         for difference in stored_differences(plan, finished, store):
+            cause = (
+                f"It mentions {edited[0]}, which has changed: list that under depends_on, and the "
+                "results are computed anew. Or restore it"
+                if edited
+                else "Something that mcstudy cannot see has changed, such as a library or a file "
+                "that is not in depends_on. Restore it (manifest.json has the versions)"
+            )
             raise RunError(
-                f"The study no longer gives the stored results: {difference}. Something that "
-                "mcstudy cannot see has changed, such as a library or a file that is not in "
-                "depends_on. Nothing was added or deleted. Restore it (manifest.json has the "
-                "versions), or start afresh in another folder with --out."
+                f"The study no longer gives the stored results: {difference}. Nothing was added or "
+                f"deleted. {cause}, or start afresh in another folder with --out."
             )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from mcstudy.errors import InputError
 from mcstudy.execution.backends import Backend, LocalBackend
 from mcstudy.execution.scheduler import Scheduler
+from mcstudy.execution.versions import versions
 from mcstudy.experiment.checks import spot_check
 from mcstudy.experiment.gaps import explain, split_by_store
 from mcstudy.experiment.probation import Probation
@@ -16,9 +17,9 @@ from mcstudy.experiment.progress import Progress
 from mcstudy.plan.model import Plan
 from mcstudy.plan.shards import Deal, Shard
 from mcstudy.store.reader import Store
-from mcstudy.store.records import save_last_run
+from mcstudy.store.records import LastRun, load_last_run, save_last_run
 from mcstudy.store.writer import Writer
-from mcstudy.study.sources import libraries
+from mcstudy.study.sources import libraries, mentioned_files
 from mcstudy.terminal import Say, stay_silent
 
 
@@ -46,7 +47,8 @@ class Workers:
 def remember(plan: Plan, counts: Sequence[int], folder: Path) -> None:
     """So that `prune` keeps what this run needs, whatever the config says by then."""
     by_key = {scenario.key: count for scenario, count in zip(plan.scenarios, counts, strict=True)}
-    save_last_run(folder, by_key, [variant.key for variant in plan.variants])
+    variants = [variant.key for variant in plan.variants]
+    save_last_run(folder, LastRun(by_key, variants, mentioned_files(plan.source)))
 
 
 def compute(
@@ -77,17 +79,22 @@ def compute(
     say(explain(plan, stored, missing, store))
     # One shard speaks for all. A run that is refused leaves the folder as it was.
     is_first = shard is None or shard.number == 1
-    if not missing:
+    edited = [] if shard else _edited_files(plan, folder)
+    if not (missing or edited):
         if is_first:
             remember(plan, counts, folder)
         return store
     with closing(workers.start(plan, say)) as backend:
-        spot_check(plan, stored, missing, store, backend)
+        spot_check(plan, stored, missing, store, backend, edited)
         if is_first:
             remember(plan, counts, folder)
         scheduler = Scheduler(backend, plan.variants)
         probation = Probation(plan, missing, store, scheduler)
-        about = {v.key: {"stream": v.stream, "ingredients": v.ingredients} for v in plan.variants}
+        software = versions(libraries(plan.source))
+        about = {
+            v.key: {"stream": v.stream, "ingredients": v.ingredients, "versions": software}
+            for v in plan.variants
+        }
         with (
             closing(Writer(folder, tag, about)) as writer,
             closing(Progress(missing, say is not stay_silent)) as progress,
@@ -100,3 +107,10 @@ def compute(
             writer.add(probation.release()) if shard else probation.check(is_over=True)
     store.refresh()
     return store
+
+
+def _edited_files(plan: Plan, folder: Path) -> list[str]:
+    """Since the last run, among those that the study mentions."""
+    now = mentioned_files(plan.source)
+    before = load_last_run(folder).files if now else {}
+    return sorted(name for name in now.keys() & before.keys() if now[name] != before[name])

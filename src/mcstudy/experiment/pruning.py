@@ -27,7 +27,8 @@ class Pruning:
         self._folder, self._store = folder, Store(folder)
         keys = [scenario.key for scenario in plan.scenarios]
         own = {key: n or MAX_REPLICATIONS for key, n in zip(keys, counts, strict=True)}
-        self._needs = [(own, {variant.key for variant in plan.variants}), load_last_run(folder)]
+        last = load_last_run(folder)
+        self._needs = [(own, {v.key for v in plan.variants}), (last.counts, set(last.variants))]
         self._streams = {variant.stream for variant in plan.variants}
         self._unneeded: Counter[tuple[str, str]] = Counter()
         self._rewritten: dict[Path, list[Span]] = {}

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from mcstudy.execution.segment import Layout, Tally
@@ -41,6 +43,19 @@ class Inventory:
     def outputs(self) -> list[str]:
         by_variant = zip(*(members for _, members in self.shapes), strict=True)
         return list(dict.fromkeys(o for same in by_variant for m in same for o in m.outputs))
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of the software that computed the results, which may since have been upgraded."""
+        keys = {variant.key for variant in self.plan.variants}
+        used = {
+            pair
+            for part, _ in self.store.parts.values()
+            for key in keys & part.variants.keys()
+            for pair in part.variants[key]["versions"].items()
+        }
+        by_name = groupby(sorted(used), itemgetter(0))
+        return {name: " and ".join(version for _, version in pairs) for name, pairs in by_name}
 
     @cached_property
     def truths(self) -> Truths:

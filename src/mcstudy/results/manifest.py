@@ -1,7 +1,7 @@
 """manifest.json: all that is known about some results, beside their tables."""
 
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -14,15 +14,15 @@ from mcstudy.results.inventory import Inventory
 from mcstudy.results.overview import overview
 from mcstudy.results.summary import Summary
 from mcstudy.results.view import FORMAT, Design
-from mcstudy.study.sources import libraries
 
 _MOST_MESSAGES = 200
 
 
 def base_manifest(
-    design: Design, summary: Summary, counts: Sequence[int], packages: Iterable[str] = ()
+    design: Design, summary: Summary, counts: Sequence[int], used: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
-    """The part that estimates from another program have too."""
+    """The part that estimates from another program have too. `used` are the study's versions."""
+    software = versions(["pyarrow"]) | dict(used or {})
     return {
         "written_by": SIGNATURE,
         "format": FORMAT,
@@ -31,10 +31,8 @@ def base_manifest(
         "notes": summary.notes(),
         "replications": {"min": min(counts), "max": max(counts), "total": sum(counts)},
         "provenance": {
-            "versions": {
-                n: v for n, v in versions(["pyarrow", *packages]).items() if n != "python"
-            },
-            "python": platform.python_version(),
+            "python": software.pop("python"),
+            "versions": software,
             "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
             "written_at": datetime.now(UTC).isoformat(timespec="seconds"),
         },
@@ -43,7 +41,7 @@ def base_manifest(
 
 def run_manifest(inventory: Inventory, summary: Summary) -> dict[str, Any]:
     plan, config = inventory.plan, inventory.plan.config
-    manifest = base_manifest(_design(inventory), summary, inventory.counts, libraries(plan.source))
+    manifest = base_manifest(_design(inventory), summary, inventory.counts, inventory.versions)
     manifest["provenance"]["git_commit"] = plan.git_commit
     manifest["replications"]["missing"] = inventory.missing
     if isinstance(config.replications, Precision):

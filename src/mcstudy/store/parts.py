@@ -34,7 +34,7 @@ class Part:
     path: Path
     modified: float
     data_offset: int
-    # By variant key: its stream and ingredients, which explain a recomputation.
+    # By variant key: its stream and ingredients, which explain a recomputation, and the versions.
     variants: dict[str, dict[str, Any]]
 
 

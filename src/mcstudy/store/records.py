@@ -4,7 +4,7 @@ import json
 import time
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcstudy.errors import RunError
 from mcstudy.files import atomic
@@ -31,14 +31,21 @@ def load_counts(results: Path, rule: str) -> dict[str, int]:
     return {key: count for path in paths for key, count in _read_json(path).items()}
 
 
-def save_last_run(results: Path, counts: dict[str, int], variants: list[str]) -> None:
-    write_json(results / "_store" / "last_run.json", {"counts": counts, "variants": variants})
+class LastRun(NamedTuple):
+    # By scenario.
+    counts: dict[str, int]
+    variants: list[str]
+    # When each file that the study mentions was last changed.
+    files: dict[str, float]
 
 
-def load_last_run(results: Path) -> tuple[dict[str, int], set[str]]:
+def save_last_run(results: Path, run: LastRun) -> None:
+    write_json(results / "_store" / "last_run.json", run._asdict())
+
+
+def load_last_run(results: Path) -> LastRun:
     path = results / "_store" / "last_run.json"
-    record = _read_json(path) if path.exists() else {"counts": {}, "variants": []}
-    return record["counts"], set(record["variants"])
+    return LastRun(**_read_json(path)) if path.exists() else LastRun({}, [], {})
 
 
 def _read_json(path: Path) -> Any:

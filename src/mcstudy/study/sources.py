@@ -2,7 +2,8 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -100,13 +101,28 @@ class FunctionSource:
 def libraries(source: Source) -> list[str]:
     """The top-level packages that a study imports, whose versions can shape its numbers."""
     names = set()
-    for text in source.texts().values():
-        for node in ast.walk(ast.parse(text)):
-            if isinstance(node, ast.Import):
-                names |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
+    for node in _nodes(source):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add(node.module)
     return sorted({name.partition(".")[0] for name in names})
+
+
+def mentioned_files(source: Source) -> dict[str, float]:
+    """When each file that a study's text names was last changed. It may not have been declared."""
+    folders = ["", *([str(source.files.folder)] if isinstance(source, FileSource) else [])]
+    texts = {n.value for n in _nodes(source) if isinstance(getattr(n, "value", None), str)}
+    return {
+        text: os.path.getmtime(path)
+        for text in texts
+        for folder in folders
+        if os.path.isfile(path := os.path.join(folder, text))
+    }
+
+
+def _nodes(source: Source) -> Iterator[Any]:
+    return (node for text in source.texts().values() for node in ast.walk(ast.parse(text)))
 
 
 def public_functions(source: FileSource) -> list[Callable[..., Any]]:
