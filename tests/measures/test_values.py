@@ -149,3 +149,15 @@ def test_one_replication_that_carries_a_mean_is_pointed_out(wild):
     notes = " ".join(mc.summarize(rows, **ROLES, truth=TRUTH).manifest["notes"])
     assert "most of a mean in 1 cell" in notes and " bias," in notes and " mse," in notes
     assert "new" in notes and "old" not in notes
+
+
+@pytest.mark.parametrize(
+    ("output", "doubted", "sound"),
+    [("estimate", "empirical_se", "model_se"), ("se", "model_se", "empirical_se")],
+)
+def test_a_wild_replication_puts_measures_of_several_terms_in_doubt(output, doubted, sound):
+    rows = long_table(*draw(1, 200))
+    rows.loc[0, output] = 1e4
+    (note,) = mc.summarize(rows, **ROLES, truth=TRUTH).manifest["notes"]
+    named = set(note.replace(",", " ").replace(".", " ").split())
+    assert {doubted, "model_se_error"} <= named and sound not in named

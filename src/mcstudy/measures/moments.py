@@ -18,7 +18,7 @@ class Moments:
         self.count: Any = 0
         self._means: Any = 0.0
         self._products: Any = 0.0
-        self._peak: Any = 0.0
+        self._peaks: Any = 0.0
 
     def add(self, terms: list[np.ndarray], valid: np.ndarray | None) -> None:
         count = np.full(terms[0].shape[:-1], terms[0].shape[-1]) if valid is None else _tally(valid)
@@ -60,20 +60,20 @@ class Moments:
         return value, np.sqrt(np.where(total < 1e-11 * np.trace(parts), 0.0, total) / n)
 
     def is_dominated(self) -> np.ndarray:
-        """Where one replication carries most of a single term's sum, and of its sum of squares."""
-        total = self._means[0] * self.count
-        squares = self._products[0, 0] + total * self._means[0]
-        carries_most = (2 * self._peak > abs(total)) & (2 * self._peak**2 > squares)
-        is_count = self._peak == 1
-        return carries_most & ~is_count & (self.count >= _DOMINANCE_FROM)
+        """Where one replication carries most of some term's sum, and of its sum of squares."""
+        totals = self._means * self.count
+        squares = np.einsum("ii...->i...", self._products) + totals * self._means
+        carries_most = (2 * self._peaks > abs(totals)) & (2 * self._peaks**2 > squares)
+        is_count = self._peaks == 1
+        return (carries_most & ~is_count).any(0) & (self.count >= _DOMINANCE_FROM)
 
     def _of_numbers(
         self, terms: list[np.ndarray], valid: np.ndarray | None, count: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         if valid is not None:
             terms = [np.where(valid, term, 0.0) for term in terms]
-        if len(terms) == 1:
-            self._peak = np.maximum(self._peak, np.maximum(terms[0].max(-1), -terms[0].min(-1)))
+        ends = np.array([(term.min(-1), term.max(-1)) for term in terms], float)
+        self._peaks = np.maximum(self._peaks, abs(ends).max(1))
         means = np.array([term.sum(-1) for term in terms]) / np.maximum(count, 1)
         centred = [term - mean[..., None] for term, mean in zip(terms, means, strict=True)]
         for term in centred if valid is not None else ():
