@@ -28,8 +28,6 @@ class Population:
     x: Array
     y: Array
     weights: Array
-    x_name: str = "x"
-    y_name: str = "y"
     # The table's rows that were left out for missing values.
     dropped: int = 0
 
@@ -41,7 +39,7 @@ class Population:
         values, dropped = complete_rows(table, [x, y] if weight is None else [x, y, weight])
         weights = np.ones(values.shape[1]) if weight is None else values[2]
         five_statistics(values[0], values[1], weights)  # Refuses what can't be a population.
-        return cls(values[0], values[1], weights, x, y, dropped)
+        return cls(values[0], values[1], weights, dropped)
 
     @cached_property
     def statistics(self) -> FiveStatistics:
@@ -86,10 +84,9 @@ def population(name: str) -> Population:
     """
     if name not in _FILES:
         raise InputError(f"There is no table '{name}'. {suggest(name, _FILES)}")
-    header, *rows = (files(__package__) / "data" / _FILES[name]).read_text("utf-8").splitlines()
+    _, *rows = (files(__package__) / "data" / _FILES[name]).read_text("utf-8").splitlines()
     x, y, counts = np.loadtxt(rows, delimiter=",").T.copy()
-    x_name, y_name, _ = header.split(",")
-    return Population(x, y, counts, x_name, y_name)
+    return Population(x, y, counts)
 
 
 def read_population(path: str | Path, columns: str = "x, y") -> Population:
