@@ -46,6 +46,13 @@ def test_exceptions_are_recorded_and_counted(project, capsys):
     assert project.experiment().status().failed == len(expected)
 
 
+def test_messages_that_differ_in_a_number_are_counted_together(project):
+    project.study(GENERATE, fragile("raise ValueError(f'{x[0]} is too big')"))
+    results = project.config(replications=60).run()
+    (listed,) = results.manifest["failures"]
+    assert listed["count"] == results.replications["failure"].nunique() > 1
+
+
 def test_every_warning_is_recorded_beside_its_result(project):
     project.study(GENERATE, fragile("warnings.warn('wobbly')"), MEAN).config(replications=60)
     results = project.run()

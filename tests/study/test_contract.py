@@ -128,3 +128,18 @@ def test_a_file_parameter_is_found_from_the_config_and_fingerprinted(project):
     project.write("data/t.txt", "1\n1\n").config(data={"table": "data/t.txt"})
     assert set(project.run().replications["estimate"]) == {1}
     assert set(project.write("data/t.txt", "2\n2\n").run().replications["estimate"]) == {2}
+
+
+def test_near_misses_in_names_are_pointed_out(project):
+    project.study(
+        """
+        def generate(rng): return rng.normal(size=2)
+        def truth(): return {"treated": 0, "age": 0}
+
+        @mc.method(by="term")
+        def m(x): return {"term": ["treat", "age"], "estimate": x, "SE": 1}
+        """
+    )
+    notes = " ".join(project.run().manifest["notes"])
+    assert "name it 'se'" in notes and "Did you mean 'treat'" in notes
+    assert project.edit("treated", "treat").edit("SE", "se").run().manifest["notes"] == []

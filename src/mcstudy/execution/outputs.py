@@ -192,7 +192,10 @@ def _numbers(name: str, value: Any) -> np.ndarray:
         return numbers
     if numbers.dtype.kind == "O" and all(x is None or isinstance(x, Real) for x in numbers.flat):
         return numbers.astype(float)
-    raise TypeError(f"The output '{name}' must be real numbers, not {type(value).__name__}.")
+    advice = f' If these are labels, use @mc.method(by="{name}").' * (numbers.ndim == 1)
+    raise TypeError(
+        f"The output '{name}' must be real numbers, not {type(value).__name__}.{advice}"
+    )
 
 
 def _text(flag: Any, default: str) -> str | None:

@@ -11,6 +11,7 @@ from mcstudy.experiment.checks import SAMPLE_SECONDS, recompute
 from mcstudy.experiment.computing import Workers
 from mcstudy.experiment.gaps import amount, explain, split_by_store, spread
 from mcstudy.plan.model import Plan
+from mcstudy.plan.work import shown
 from mcstudy.store.reader import Store
 from mcstudy.terminal import Say, aligned, duration, file_size
 
@@ -36,7 +37,7 @@ def forecast(
     stored, missing = split_by_store(plan, plan.pieces(counts), store)
     rows = [plan.row(scenario) for scenario in plan.scenarios]
     listed = [
-        [*map(str, row.values()), f"{n:,}"]
+        [*map(shown, row.values()), f"{n:,}"]
         for row, n in zip(rows[:_MOST_LISTED], counts, strict=False)
     ]
     lines = [

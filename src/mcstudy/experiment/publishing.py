@@ -91,6 +91,7 @@ class Publisher:
         self, counts: Sequence[int], store: Store, timings: dict[str, float], in_parallel: bool
     ) -> None:
         from mcstudy.experiment.precision import missed_targets
+        from mcstudy.results.hints import naming_hints
         from mcstudy.results.inventory import Inventory
         from mcstudy.results.manifest import run_manifest
         from mcstudy.results.replications import write_replications
@@ -110,6 +111,7 @@ class Publisher:
             summary.write_parquet(parquet)
             summary.write_csv(csv)
             manifest = run_manifest(inventory, summary)
+            manifest["notes"] += naming_hints(inventory)
             if isinstance(plan.config.replications, Precision):
                 manifest["notes"] += missed_targets(summary, plan.config.replications)
             written.result()

@@ -64,4 +64,9 @@ class Job:
 
 
 def describe(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in values.items())
+    return ", ".join(f"{name}={shown(value)}" for name, value in values.items())
+
+
+def shown(level: Any) -> str:
+    """As a config has it: 1, though the function gets 1.0."""
+    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)

@@ -1,5 +1,6 @@
 """What the store holds of a plan, read from the parts' indexes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +15,15 @@ from mcstudy.results.cells import Cells
 from mcstudy.results.truth import Truths
 from mcstudy.store.reader import Store
 
+_NUMBER = re.compile(r"-?\b\d[\d.]*(e[-+]?\d+)?")
+_ALIKE = " [and with other numbers]"
+
 
 @dataclass
 class Occurrence:
-    """How often a method gave one message, and where first."""
+    """How often a method gave one message, and where first. Its numbers may vary."""
 
+    message: str
     count: int
     scenario: int
     replication: int
@@ -28,7 +33,7 @@ class Occurrence:
 class Inventory:
     def __init__(self, plan: Plan, counts: Sequence[int], store: Store) -> None:
         self.plan, self.counts, self.store = plan, counts, store
-        # By variant and message.
+        # By variant, and message without its numbers.
         self.failures: dict[tuple[int, str], Occurrence] = {}
         self.warnings: dict[tuple[int, str], Occurrence] = {}
         self.missing = 0
@@ -79,14 +84,14 @@ class Inventory:
         return [
             {
                 "method": self.plan.variants[variant].label,
-                "message": message,
+                "message": found.message,
                 "count": found.count,
                 "example": {
                     "scenario": self.plan.row(self.plan.scenarios[found.scenario]),
                     "replication": found.replication,
                 },
             }
-            for (variant, message), found in sorted(occurrences.items(), key=lambda i: -i[1].count)
+            for (variant, _), found in sorted(occurrences.items(), key=lambda i: -i[1].count)
         ]
 
     def _take(self, scenario: int, variant: int, count: int) -> Member:
@@ -97,17 +102,23 @@ class Inventory:
             lacking -= tally.replications
             if tally.note.failure:
                 has_failures = True
-                _count(self.failures, (variant, tally.note.failure), scenario, tally)
+                _count(self.failures, variant, tally.note.failure, scenario, tally)
             if tally.note.warning:
-                _count(self.warnings, (variant, tally.note.warning), scenario, tally)
+                _count(self.warnings, variant, tally.note.warning, scenario, tally)
         self.missing += lacking
         outputs, labels = Layout.of([tally.note for tally in tallies])
         return Member(outputs, self._axes[variant], labels, has_failures)
 
 
 def _count(
-    found: dict[tuple[int, str], Occurrence], key: tuple[int, str], scenario: int, tally: Tally
+    found: dict[tuple[int, str], Occurrence],
+    variant: int,
+    message: str,
+    scenario: int,
+    tally: Tally,
 ) -> None:
-    if key not in found:
-        found[key] = Occurrence(0, scenario, tally.first, tally.note.transient)
-    found[key].count += tally.replications
+    new = Occurrence(message, 0, scenario, tally.first, tally.note.transient)
+    occurrence = found.setdefault((variant, _NUMBER.sub("", message)), new)
+    occurrence.count += tally.replications
+    if occurrence.message.removesuffix(_ALIKE) != message:
+        occurrence.message = occurrence.message.removesuffix(_ALIKE) + _ALIKE

@@ -6,6 +6,7 @@ from mcstudy.errors import counted
 from mcstudy.measures.declared import AUTOMATIC
 from mcstudy.measures.definition import Measure
 from mcstudy.measures.evaluation import COMPLETE_CASE
+from mcstudy.plan.work import shown
 from mcstudy.results.rounding import rounded
 from mcstudy.results.summary import Summary
 from mcstudy.terminal import aligned
@@ -19,12 +20,12 @@ def overview(summary: Summary) -> str:
     rows = summary.rows
     chosen = sorted((m for m in summary.present() if _rank(m) is not None), key=_rank)  # type: ignore[arg-type]
     codes = [summary.measures.index(measure) for measure in chosen[:_MOST_MEASURES]]
-    shown = np.flatnonzero(np.isin(rows["quantity"], codes))
-    keys = np.stack([rows[name][shown] for name in ("scenario", "variant", "label")])
-    cell = np.concatenate([[0], np.diff(keys).any(0).cumsum()]) if len(shown) else shown
+    listed = np.flatnonzero(np.isin(rows["quantity"], codes))
+    keys = np.stack([rows[name][listed] for name in ("scenario", "variant", "label")])
+    cell = np.concatenate([[0], np.diff(keys).any(0).cumsum()]) if len(listed) else listed
     lines: dict[int, dict[str, str]] = {}
-    for number, row in zip(cell[cell < _MOST_ROWS].tolist(), shown.tolist(), strict=False):
-        line = lines.setdefault(number, {name: str(v) for name, v in summary.cell(row).items()})
+    for number, row in zip(cell[cell < _MOST_ROWS].tolist(), listed.tolist(), strict=False):
+        line = lines.setdefault(number, {name: shown(v) for name, v in summary.cell(row).items()})
         measure = summary.measures[rows["quantity"][row]]
         line[_heading(measure)] = rounded(rows["value"][row], rows["mcse"][row])
     labels = [n for n in summary.cells.row(0, 0, 0) if any(n in line for line in lines.values())]

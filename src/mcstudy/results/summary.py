@@ -12,7 +12,7 @@ from mcstudy.errors import InputError, counted, suggest
 from mcstudy.files import spreadsheet_text
 from mcstudy.measures.declared import distinct_measures
 from mcstudy.measures.definition import Measure
-from mcstudy.measures.evaluation import Lacking, measure_panel
+from mcstudy.measures.evaluation import COMPLETE_CASE, Lacking, measure_panel
 from mcstudy.measures.panel import Panel, Settings
 from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
@@ -89,7 +89,8 @@ class Summary:
         if not len(places):
             return []
         measures = (self.measures[code] for code in np.unique(self.rows["quantity"][places]))
-        names = [f"mean of {m.output}" if m.name == "mean" else m.name for m in measures]
+        plain = ((m.name.removesuffix(COMPLETE_CASE), m.output) for m in measures)
+        names = dict.fromkeys(f"mean of {output}" if n == "mean" else n for n, output in plain)
         cells = np.unique([self.rows[name][places] for name in _CELL], axis=1).shape[1]
         return [
             f"One replication carries most of a mean in {counted(cells, 'cell')}, such as "

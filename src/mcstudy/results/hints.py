@@ -1,0 +1,33 @@
+"""Near misses in a study's names, which would otherwise make a measure vanish without a word."""
+
+from collections.abc import Iterator
+
+from mcstudy.errors import suggest
+from mcstudy.results.inventory import Inventory
+from mcstudy.study.definition import ESTIMATE_OUTPUTS
+
+_MEANT = {name.replace("_", ""): name for name in ESTIMATE_OUTPUTS} | {
+    "est": "estimate",
+    "stderr": "se",
+    "stderror": "se",
+    "pval": "p_value",
+    "cilower": "lower",
+    "ciupper": "upper",
+}
+
+
+def naming_hints(inventory: Inventory) -> Iterator[str]:
+    for name in inventory.outputs:
+        meant = _MEANT.get("".join(filter(str.isalpha, name.lower())))
+        if meant and meant not in inventory.outputs:
+            yield f"The output '{name}' is only averaged. For its measures, name it '{meant}'."
+    labels = [label for axis, label in inventory.cells.label_codes if axis]
+    keys = dict.fromkeys(
+        k for known in inventory.truths.known if isinstance(known, dict) for k in known
+    )
+    if keys and not labels:
+        yield 'truth gives a dict, but no method has labels. Use @mc.method(by="term"), or a number.'
+    lacking = [label for label in labels if label not in keys]
+    if lacking and (unused := keys.keys() - labels):
+        key = min(unused, key=str)
+        yield f"truth has a value for '{key}', which no method returns. {suggest(key, lacking)}"
