@@ -26,7 +26,7 @@ def naming_hints(inventory: Inventory) -> Iterator[str]:
         k for known in inventory.truths.known if isinstance(known, dict) for k in known
     )
     if keys and not labels:
-        yield 'truth gives a dict, but no method has labels. Use @mc.method(by="term"), or a number.'
+        yield 'truth gives a dict, but no method has labels. Use @mc.method(by="term").'
     lacking = [label for label in labels if label not in keys]
     if lacking and (unused := keys.keys() - labels):
         key = min(unused, key=str)
