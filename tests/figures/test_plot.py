@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -177,6 +178,8 @@ def test_undefined_values_are_counted(kind):
         ("line", {"colour": "n"}, "Did you mean 'color'"),
         ("line", {"y": "bias"}, "takes no 'y'"),
         ("line", {"where": {"n": 11}}, "'n' has no level 11"),
+        ("line", {"limits": [1, 0]}, "lower end first"),
+        ("forest", {"limits": [0, 1], "log_x": True}, "starts above 0"),
         ("line", {"width": 3}, "width: .*'single'"),
         ("distribution", {"output": "estimat"}, "Did you mean 'estimate'"),
         ("scatter", {"where": {"method": "ols"}}, "needs two methods"),
@@ -246,3 +249,37 @@ def test_a_setting_breaks_after_its_sign_only_if_it_must():
 def test_shortened_labels_stay_distinct():
     labels = [f"{'word ' * 8}{k} {'word ' * 4}" for k in range(3)]
     assert len(set(literals(labels, inches=1.0, most_lines=2))) == 3
+
+
+def test_a_label_breaks_at_a_comma_rather_than_within_a_name():
+    labels = ["shape = 1, cens_rate = 2", "shape = 1, Rate of loss = 2"]
+    assert literals(labels, inches=1.1) == [text.replace(", ", ",\n") for text in labels]
+    assert literals(["the cens_rate"], inches=0.6) == ["the\ncens_rate"]
+
+
+@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if "limits" in kind.keys])
+def test_limits_cut_the_measures_axis_and_say_what_they_hide(rows, kind):
+    wild = rows.assign(estimate=rows["estimate"] + 50 * (rows["n"] == 10))
+    figure = mc.plot(summarized(wild), kind, measure="bias", limits=[-1, 2])
+    assert all((-1, 2) in (axes.get_xlim(), axes.get_ylim()) for axes in figure.axes)
+    assert "Beyond the axis: 2 values." in texts(figure)
+
+
+def test_notes_can_be_left_to_the_caption(results):
+    shown, hidden = (mc.plot(results, "line", where={"n": 10}, notes=n) for n in (True, False))
+    assert set(texts(shown)) - set(texts(hidden)) == {"Shown for n = 10."}
+
+
+@pytest.mark.parametrize("kind", ["lollipop", "distribution", "scatter", "running"])
+def test_panels_on_different_scales_say_so(rows, kind):
+    spread = summarized(rows.assign(estimate=rows["estimate"] * rows["n"] ** 3))
+    assert "Panels have different scales." in " ".join(texts(mc.plot(spread, kind, column="n")))
+
+
+def test_the_ticks_of_narrow_panels_do_not_overlap():
+    figure = mc.plot(summarized(estimates(n=[1, 2, 3, 4])), "bland_altman")
+    axes = figure.axes[0]
+    axes.set_xlim(-0.424, -0.312)
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert all(left.x1 + 2 < right.x0 for left, right in itertools.pairwise(boxes))

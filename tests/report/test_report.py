@@ -22,6 +22,8 @@ from matplotlib.figure import Figure
 import mcstudy as mc
 from mcstudy.files import is_signed
 from mcstudy.report import write_index, write_report
+from mcstudy.report.prose import Prose
+from mcstudy.results.selection import Selector
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -230,3 +232,12 @@ def test_in_a_browser_it_fits_wide_and_narrow_and_fetches_nothing(study, hostile
         assert set(page["addresses"]) == {"data:"}
     # The page's policy forbids every fetch, and Chromium reports each attempt.
     assert "Content Security Policy" not in done.stderr
+
+
+def test_each_estimand_has_its_own_true_value_and_the_axis_is_told_once():
+    results = summarized(estimates(replications=2, term=["dose", "age"]))
+    design = results.manifest["design"] | {"parameters": [], "axes": ["term"]}
+    truth = {"term": ["dose", "dose", "age"], "truth": [-0.5, 0.0, 0.3]}
+    paragraph = Prose(Selector(changed(results, design=design, truth=truth, study={}))).paragraph
+    assert "ranged from -0.5 to 0 for term = dose and was 0.3 for term = age." in paragraph
+    assert "ols and lad to every simulated dataset, each with term = dose, age." in paragraph

@@ -5,16 +5,17 @@ import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
-from figures.examples import HOSTILE, estimates, partial, summarized
+from figures.examples import HOSTILE, changed, estimates, partial, summarized
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from scipy.stats import binomtest
 
 import mcstudy as mc
-from mcstudy.results.rounding import rounded
+from mcstudy.results.rounding import rounded, to_decimals
 from mcstudy.tables.latex import escaped
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -110,6 +111,8 @@ def test_several_measures_of_chosen_scenarios(results):
     ("arguments", "message"),
     [
         ({"measures": ["bais"]}, "Did you mean 'bias'"),
+        ({"digits": -1}, "digits: give a whole number"),
+        ({"name": "a}b"}, "name: use letters"),
         ({"format": "tex"}, "Did you mean 'latex'"),
         ({"where": {"error": "t"}}, "Did you mean 'errors'"),
         ({"where": {"errors": "norml"}}, "Did you mean 'normal'"),
@@ -157,3 +160,50 @@ def test_any_character_compiles(tmp_path):
     codes = [*range(32, 127), *range(0xA0, 0x530), *range(0x1E00, 0x2300), 0x4E2D, 0x1F600]
     text = "\n".join(escaped(f"a{chr(code)}b") for code in codes)
     assert text.isascii() and "Output written" in compiled(text, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("value", "mcse", "text"),
+    [
+        (0.94812, 0.0497, "0.95 (0.05)"),
+        (-0.001, 0.004, "0.00 (<0.01)"),
+        (1, 0, "1.00 (0.00)"),
+        (1.2345e9, 3e7, "1.23e9 (0.03e9)"),
+        (math.nan, math.nan, "NA"),
+    ],
+)
+def test_rounding_to_fixed_places(value, mcse, text):
+    assert to_decimals(value, mcse, 2) == text
+
+
+def test_digits_hold_for_all_measures_or_for_some(results):
+    def places(digits):
+        rows = cells(mc.table(results, ["bias", "mse"], format="csv", digits=digits))[1:]
+        return {(row[0], len(part)) for row in rows for part in re.findall(r"\.(\d+)", str(row))}
+
+    assert places(5) == {("Bias", 5), ("MSE", 5)}
+    assert {name for name, count in places({"mse": 5}) if count == 5} == {"MSE"}
+
+
+def test_an_axis_held_at_one_label_moves_to_the_note(results):
+    summary = results.summary
+    is_failure = summary["measure"] == "failure_rate"
+    summary = summary.assign(errors=summary["errors"].mask(is_failure))
+    summary = summary.drop_duplicates(["n", "errors", "method", "measure"])
+    design = results.manifest["design"] | {"parameters": ["n"], "axes": ["errors"]}
+    by_axis = replace(changed(results, design=design), frames={"summary": summary})
+    table = mc.table(by_axis, ["failure_rate", "bias"], where={"errors": "t"})
+    assert "errors" not in table.splitlines()[0] and "Shown for errors = t." in table
+
+
+@needs_latex
+def test_a_papers_table_has_its_title_and_label_and_is_split_only_if_it_must(tmp_path):
+    grid = {"n": [10, 30], "shape": [1, 2]}
+    results = summarized(estimates(["a", "b", "c", "d"], **grid))
+    keys = {"format": "latex", "digits": 3, "title": "Main results.", "name": "tab:main_1"}
+    labels = {"n": "Sample size", "shape": "Weibull shape"}
+    table = mc.table(results, ["bias", "empirical_se"], labels=labels, **keys)
+    assert r"\caption{Main results. Monte" in table and "continued" not in table
+    assert table.count("Empirical SE") == 1
+    assert "Overfull" not in compiled(table, tmp_path)
+    assert r"\newlabel{tab:main_1}{{1}" in (tmp_path / "paper.aux").read_text()

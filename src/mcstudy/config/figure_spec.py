@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 
 class FigureSpec(BaseModel):
@@ -31,11 +31,20 @@ class FigureSpec(BaseModel):
         default_factory=dict, description="The level or levels to keep, by column."
     )
     title: str | None = Field(None, description="Text above the figure.")
+    labels: dict[str, str] = Field(
+        default_factory=dict, description="Labels for this figure alone, beside the config's."
+    )
+    notes: bool | None = Field(
+        None, description="With false, the notes under the figure go to its caption only."
+    )
     name: str | None = Field(None, description="The name of the figure's files, without a suffix.")
     width: Literal["single", "medium", "double"] | None = Field(
         None,
         description="A journal's single (89 mm), medium (136 mm) or double (183 mm) column. "
         "By default, the narrowest that holds the panels.",
+    )
+    limits: tuple[FiniteFloat, FiniteFloat] | None = Field(
+        None, description="The ends of the measure's axis, as [0.8, 1]."
     )
     log_x: bool | None = Field(
         None, description="A logarithmic horizontal axis. By default, as the values suggest."

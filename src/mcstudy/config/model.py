@@ -132,6 +132,10 @@ class Config(_Model):
     figures: Annotated[list[FigureSpec], _listed(FigureSpec)] | None = Field(
         None, description="The figures to draw. Default: a set that suits the design."
     )
+    labels: dict[str, Text] = Field(
+        {},
+        description="Words for figures, tables and the report, as NAME: TEXT or NAME=LEVEL: TEXT.",
+    )
     formats: Annotated[list[Literal["png", "pdf", "svg"]], _listed(str)] = Field(
         ["png", "pdf"], min_length=1, description="The file formats of figures."
     )

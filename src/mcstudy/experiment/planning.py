@@ -6,6 +6,7 @@ from typing import Any
 
 from mcstudy.config.loading import load_config
 from mcstudy.config.problems import Problems
+from mcstudy.errors import suggest
 from mcstudy.figures.checks import check_spec
 from mcstudy.measures.declared import declared_measures
 from mcstudy.measures.definition import Measure
@@ -21,6 +22,15 @@ def make_plan(source: Path | Mapping[str, Any], overrides: Mapping[str, Any], na
     for position, spec in enumerate(plan.config.figures or ()):
         for problem in check_spec(spec, columns):
             loaded.problems.add(("figures", position), problem)
+    # Outputs and the labels of an axis are known only after the run, so the report checks the rest.
+    options = (name for method in plan.study.methods for name in plan.study.option_defaults(method))
+    named = [*columns, *plan.defaults, *options]
+    for key in plan.config.labels:
+        name, sign, _ = map(str.strip, key.partition("="))
+        if sign and name not in named:
+            loaded.problems.add(
+                ("labels", key), f"There is no column '{name}'. {suggest(name, named)}"
+            )
     loaded.problems.raise_any()
     return plan
 

@@ -5,7 +5,7 @@ from mcstudy.errors import suggest
 from mcstudy.figures.kinds import KINDS
 
 ROLES = ("x", "y", "color", "row", "column")
-_COMMON_KEYS = ("row", "column", "where", "title", "name", "width")
+_COMMON_KEYS = ("row", "column", "where", "title", "labels", "notes", "name", "width")
 
 
 def check_spec(spec: FigureSpec, columns: list[str]) -> list[str]:
@@ -19,6 +19,10 @@ def check_spec(spec: FigureSpec, columns: list[str]) -> list[str]:
         for key in given
         if key not in keys
     ]
+    if spec.limits and spec.limits[0] >= spec.limits[1]:
+        problems.append("limits: give the lower end first, then a higher one.")
+    elif spec.limits and spec.limits[0] <= 0 and (spec.log_x if "y" in keys else spec.log_y):
+        problems.append("limits: a logarithmic axis starts above 0.")
     mapped = [(role, given[role]) for role in ROLES if role in given and role in keys]
     return problems + [
         f"{key}: there is no column '{name}'. {suggest(name, columns)}"

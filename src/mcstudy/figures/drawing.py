@@ -38,6 +38,6 @@ def draw(selector: Selector, spec: FigureSpec) -> Sheet:
     function = resolve_name(f"mcstudy.figures.kinds.{KINDS[spec.kind].function}")
     # Wild estimates may overflow, and what is not finite is not drawn.
     with style(), np.errstate(over="ignore", invalid="ignore"):
-        sheet: Sheet = function(selector, spec)
+        sheet: Sheet = function(selector.adapted(spec.labels, spec.where), spec)
         sheet.finish()
     return sheet

@@ -93,7 +93,7 @@ class Layout:
 
     def axis_name(self, role: str) -> str:
         columns = self.roles[role]
-        return columns[0] if len(columns) == 1 and columns != ["method"] else ""
+        return self.selector.name(columns[0]) if len(columns) == 1 and columns != ["method"] else ""
 
     @property
     def _placed(self) -> list[str]:
@@ -147,9 +147,8 @@ class Layout:
             kept = present[[np.bincount(places)[present].argmax()]]
         else:
             kept = present[np.linspace(0, len(present) - 1, limit).round().astype(int)]
-            self.notes.append(
-                f"Only {limit} of the {len(present):,} levels of {' × '.join(columns)} are shown."
-            )
+            names = " × ".join(map(self.selector.name, columns))
+            self.notes.append(f"Only {limit} of the {len(present):,} levels of {names} are shown.")
         self.rows = self.rows[np.isin(places, kept) | is_absent[places]]
 
     def _cross_panels(self) -> None:
@@ -168,6 +167,5 @@ class Layout:
         if fixed := self.selector.note_fixed(self.rows, [*self._placed, *self._riders]):
             self.notes.insert(0, fixed)
         if self._riders:
-            self.notes.append(
-                f"Changing along with {self.roles['x'][0]}: {', '.join(self._riders)}."
-            )
+            x, *riders = map(self.selector.name, [self.roles["x"][0], *self._riders])
+            self.notes.append(f"Changing along with {x}: {', '.join(riders)}.")

@@ -54,14 +54,15 @@ class ValueAxis:
     """The axis that carries a measure's values."""
 
     def __init__(
-        self, quantity: Quantity, layout: Layout, direction: Direction, log: bool | None
+        self, quantity: Quantity, layout: Layout, direction: Direction, spec: FigureSpec
     ) -> None:
-        self.quantity, self.direction = quantity, direction
-        rows = layout.rows
+        self.quantity, self.direction, self.limits = quantity, direction, spec.limits
+        rows, log = layout.rows, spec.log_x if direction == "x" else spec.log_y
         could_be_log = quantity.ideal is None and not quantity.is_share
+        could_be_log &= not self.limits or self.limits[0] > 0
         self.is_log = could_be_log and spans_decades(rows["value"]) if log is None else log
         panels = (self._drawn(panel) for _, panel in rows.groupby(["@row", "@column"]))
-        self.is_shared = self.is_log or quantity.is_share or are_alike(panels)
+        self.is_shared = bool(self.limits) or self.is_log or quantity.is_share or are_alike(panels)
 
     def finish(self, sheet: Sheet) -> None:
         rows, ideal = sheet.layout.rows, self.quantity.ideal
@@ -71,13 +72,15 @@ class ValueAxis:
                 ends = rows[["value", "theory", "@high"]].assign(
                     low=rows["@low"].clip(lower=rows["value"] / 2)
                 )
-                make_log(axes, self.direction, ends)
+                make_log(axes, self.direction, self.limits or ends)
             if ideal is not None:
                 rule(axes, self.direction, ideal)
+            if self.limits:
+                axes.set(**{f"{self.direction}lim": self.limits})
         if ideal:
             sheet.key(f"Nominal {ideal:g}", color=GREY, linewidth=0.6)
-        if not self.is_shared:
-            sheet.notes.append("Panels have different scales.")
+        if self.limits and (beyond := (~rows["value"].dropna().between(*self.limits)).sum()):
+            sheet.notes.append(f"Beyond the axis: {counted(beyond, 'value')}.")
         note_undefined(sheet)
         if self.is_log and (hidden := (rows["value"] <= 0).sum()):
             sheet.notes.append(f"Not drawn: {counted(hidden, 'value')} of zero or less.")

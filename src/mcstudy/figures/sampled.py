@@ -57,5 +57,6 @@ def note_outside(sheet: Sheet, count: int) -> None:
         sheet.notes.append(f"Beyond the axes: {counted(count, 'replication')}.")
 
 
-def output_label(output: str) -> str:
-    return {"estimate": "Estimate", "se": "Standard error"}.get(output, output)
+def output_label(selector: Selector, output: str) -> str:
+    name = selector.name(output)
+    return {"estimate": "Estimate", "se": "Standard error"}.get(name, name)

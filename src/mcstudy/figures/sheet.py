@@ -31,6 +31,7 @@ from mcstudy.results.selection import groups
 
 _LABEL_WIDTH = 2.0
 _NARROWEST_PANEL = 1.15
+_ROOM_FOR_SIX_TICKS = 1.8
 _PAD = 0.05
 _PAGE_HEIGHT = 8.5
 
@@ -78,6 +79,8 @@ class Sheet:
         ]
         self.axes: list[Axes] = []
         self._add_panels(down, across, share_x, share_y)
+        if len(self.axes) > 1 and not (share_x and share_y):
+            self.notes.append("Panels have different scales.")
         self._name_panels()
         titles = max(axes.get_title().count("\n") + 1 for axes in self.axes)
         self.height = down * (self.panel_height + 0.12) + 0.35
@@ -91,8 +94,8 @@ class Sheet:
         """A series' colour and marker. A method keeps its own from figure to figure."""
         layout = self.layout
         if layout.roles[role][:1] == ["method"]:
-            methods = layout.keys[role][:, 0]
-            if len(set(methods)) == len(methods) and methods.max() < len(COLORS):
+            methods = [layout.selector.method_places[code] for code in layout.keys[role][:, 0]]
+            if len(set(methods)) == len(methods) and max(methods) < len(COLORS):
                 series = methods[series]
         return {"color": COLORS[series % len(COLORS)], "marker": MARKERS[series % len(MARKERS)]}
 
@@ -154,7 +157,8 @@ class Sheet:
             above.append(figure.suptitle(title, y=1, va="top"))
         if self._keys:
             above.append(self._add_legend())
-        note = literal(" ".join(self.notes), width * 1.12, most_lines=12)
+        notes = [] if self.spec.notes is False else self.notes
+        note = literal(" ".join(notes), width * 1.12, most_lines=12)
         below = figure.text(_PAD / width, 0, note, size=SMALL - 1, color=GREY, va="bottom")
 
         *tops, bottom = (
@@ -211,6 +215,9 @@ class Sheet:
             )
             bins = 4 if self.panel_width < 2.5 else 6
             axes.locator_params(nbins=bins, steps=[1, 2, 5, 10], min_n_ticks=3)
+            if self.panel_width < _ROOM_FOR_SIX_TICKS:
+                # Insisting on three ticks can bring six.
+                axes.locator_params("x", min_n_ticks=2)
             self.axes.append(axes)
 
     def _name_panels(self) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,11 +14,19 @@ from mcstudy.results.selection import ABSENT, PARTIAL, Selector, groups, level_t
 from mcstudy.tables.contents import theory_gaps
 
 _MOST_LISTED = 12
+_MOST_ESTIMANDS = 4
 _MCSE_KINDS = {
     "distribution-free": "that do not assume normally distributed estimates",
     "normal": "by the formulas of Morris, White and Crowther (2019), "
     "some of which assume normally distributed estimates",
 }
+
+
+class Method(NamedTuple):
+    name: str
+    doc: str | None
+    # Its options and axis as they ran: "share = 0.1, 0.2".
+    settings: list[str]
 
 
 class Prose:
@@ -39,41 +47,49 @@ class Prose:
             for name in self.design.parameters
         }
         defaults = self.manifest.get("defaults") or {}
-        return swept | {name: _text(value) for name, value in defaults.items() if name not in swept}
+        return swept | {n: self._text(n, value) for n, value in defaults.items() if n not in swept}
+
+    @property
+    def parameter_list(self) -> list[tuple[str, str]]:
+        return [(self.selector.name(name), text) for name, text in self.parameters.items()]
 
     @cached_property
-    def methods(self) -> dict[str, str]:
-        """Each method's options and axis as they ran: "share = 0.1 and 0.2"."""
+    def methods(self) -> list[Method]:
         known = (self.manifest.get("study") or {}).get("methods", {})
-        described = {}
+        described = []
         for code, cells in self.cells.groupby("method"):
-            name = self.selector.text("method", code)
-            settings = {key: _text(v) for key, v in known.get(name, {}).get("defaults", {}).items()}
+            about = known.get(self.selector.levels["method"][code], {})
+            settings = {key: self._text(key, v) for key, v in about.get("defaults", {}).items()}
             for column in [*self.design.options, *self.design.axes]:
                 texts = [self.selector.text(column, c) for c in sorted(cells[column].unique())]
                 if any(texts):
                     settings[column] = _levels([text for text in texts if text])
-            described[name] = "; ".join(f"{key} = {text}" for key, text in settings.items())
+            worded = [f"{self.selector.name(key)} = {text}" for key, text in settings.items()]
+            described.append(Method(self.selector.text("method", code), about.get("doc"), worded))
         return described
 
     @cached_property
-    def measures(self) -> dict[str, str]:
-        """What each measure means, by its label."""
-        return {
-            about["label"]: about["description"]
+    def measures(self) -> list[tuple[str, str]]:
+        """Each measure's label, and what it means."""
+        return [
+            (self.selector.measure_label(name), about["description"])
             for name, about in self.manifest["measures"].items()
             if not name.endswith(COMPLETE_CASE)
-        }
+        ]
 
     @property
     def outputs(self) -> list[str]:
-        return [q.output for q in self.selector.quantities if q.measure == "mean"]
+        means = [q for q in self.selector.quantities if q.measure == "mean"]
+        return [self.selector.name(quantity.output) for quantity in means]
 
     @property
     def reference(self) -> str | None:
         cell = dict(self.design.reference or {})
         method = cell.pop("method", None)
-        return None if method is None else ", ".join(filter(None, [_text(method), _settings(cell)]))
+        if method is None:
+            return None
+        name = self.selector.texts_of("method", [method])[0]
+        return ", ".join(filter(None, [name, *self._settings(cell)]))
 
     @property
     def replications(self) -> str:
@@ -95,13 +111,17 @@ class Prose:
 
     @property
     def truth(self) -> str | None:
-        values = pd.Series(
-            (self.manifest.get("truth") or {}).get("truth", []), dtype=float
-        ).dropna()
-        if values.nunique() == 1:
-            return f"The true value was {values.iloc[0]:.6g}."
-        if len(values):
-            return f"The true value ranged from {values.min():.6g} to {values.max():.6g}."
+        known = pd.DataFrame(self.manifest.get("truth") or {"truth": []}, dtype=object)
+        known = known.dropna(subset="truth")
+        axes = [name for name in self.design.axes if name in known]
+        by_label: dict[str, list[float]] = {}
+        for row in known.to_dict("records"):
+            label = self._settings({name: row[name] for name in axes if pd.notna(row[name])})
+            by_label.setdefault(" for " * bool(label) + ", ".join(label), []).append(row["truth"])
+        if len(by_label) > _MOST_ESTIMANDS or known["truth"].nunique() == 1:
+            by_label = {"": known["truth"].tolist()}
+        if by_label:
+            return f"The true value {_listed([_span(v) + label for label, v in by_label.items()])}."
         if any(quantity.measure == "bias" for quantity in self.selector.quantities):
             return "Each estimate was compared with the true value given beside it."
         return None
@@ -129,9 +149,9 @@ class Prose:
 
     def _data(self) -> str:
         varying = self.selector.varying(self.cells, self.design.parameters)
-        swept = [f"{name} ({self.parameters[name]})" for name in varying]
+        swept = [f"{self.selector.name(name)} ({self.parameters[name]})" for name in varying]
         fixed = [
-            f"{name} = {text}"
+            f"{self.selector.name(name)} = {text}"
             for name, text in self.parameters.items()
             if name not in varying and text != _text(None)
         ]
@@ -141,16 +161,25 @@ class Prose:
         text += f", with {_listed(fixed)}." if fixed else "."
         text += f" {'Each' if swept else 'It'} had {self.replications}"
         if targets := self.manifest["replications"].get("targets"):
-            aims = _listed([f"{mcse:g} for {name}" for name, mcse in targets.items()])
+            aims = _listed(
+                [f"{mcse:g} for {self.selector.name(name)}" for name, mcse in targets.items()]
+            )
             text += f", aiming at a Monte Carlo standard error of {aims}"
         if shared := self.manifest.get("same_draws"):
-            text += f", and the same random draws served all levels of {_listed(shared)}"
+            names = _listed(list(map(self.selector.name, shared)))
+            text += f", and the same random draws served all levels of {names}"
         return text + "."
 
     def _methods(self) -> str:
-        named = [f"{name} ({text})" if text else name for name, text in self.methods.items()]
+        first, *others = (method.settings for method in self.methods)
+        common = [text for text in first if others and all(text in other for other in others)]
+        named = []
+        for name, _, settings in self.methods:
+            own = "; ".join(text for text in settings if text not in common)
+            named.append(f"{name} ({own})" if own else name)
         if "study" in self.manifest:
-            return f"We applied {_listed(named)} to every simulated dataset."
+            each = f", each with {'; '.join(common)}" * bool(common)
+            return f"We applied {_listed(named)} to every simulated dataset{each}."
         return f"We assessed {_listed(named)}."
 
     def _measures(self) -> str:
@@ -181,16 +210,23 @@ class Prose:
             return f"We used {tool} on Python {provenance['python']}, with seed {seed}."
         return f"The measures were computed with {tool}."
 
+    def _text(self, name: str, value: Any) -> str:
+        return self.selector.texts_of(name, [value])[0]
+
+    def _settings(self, values: Mapping[str, Any]) -> list[str]:
+        return [f"{self.selector.name(n)} = {self._text(n, value)}" for n, value in values.items()]
+
     @staticmethod
     def example(entry: Mapping[str, Any]) -> str:
-        """Where a failure or warning occurred."""
+        """Where a failure or warning occurred, in the names that `replay` takes."""
         example = entry["example"]
-        replication = f"replication {example['replication']}"
-        return ", ".join(filter(None, [_settings(example["scenario"]), replication]))
+        settings = [f"{name} = {_text(value)}" for name, value in example["scenario"].items()]
+        return ", ".join([*settings, f"replication {example['replication']}"])
 
 
-def _settings(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {_text(value)}" for name, value in values.items())
+def _span(values: Sequence[float]) -> str:
+    least, most = min(values), max(values)
+    return f"was {least:.6g}" if least == most else f"ranged from {least:.6g} to {most:.6g}"
 
 
 def _text(value: Any) -> str:

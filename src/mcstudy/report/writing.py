@@ -67,6 +67,8 @@ def write_report(
         if (q.output, q.measure) in with_theory
     ]
     config = results.manifest.get("config")
+    # No error, since a run of fewer methods or levels leaves some labels unused.
+    unknown = selector.unknown_labels(selector.labels)
     page = write_page(
         folder / "report.html",
         "report.html",
@@ -76,6 +78,7 @@ def write_report(
         config=config and yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         prose=prose.Prose(selector),
         exhibits=exhibits,
+        notes=[*results.manifest.get("notes", []), *unknown],
         # Each table, with its complete-case twin where methods failed on different replications.
         tables=[
             (shelved, tables.get((output, measure + COMPLETE_CASE)))

@@ -24,6 +24,16 @@ def rounded(value: float, mcse: float) -> str:
     return "{1}e{0} ({2}e{0})".format(scale, *shown)
 
 
+def to_decimals(value: float, mcse: float, digits: int) -> str:
+    """As `rounded`, but to a fixed place. An MCSE is never rounded to nothing."""
+    if not (abs(value) < 1e6 and mcse < 1e6):
+        return rounded(value, mcse)
+    error = _to_place(mcse, -digits)
+    if not float(error) and mcse > _NOISE * abs(value):
+        error = "<" + _to_place(10.0**-digits, -digits)
+    return f"{_to_place(value, -digits)} ({error})"
+
+
 def _to_place(number: float, place: int) -> str:
     """The number rounded to a multiple of 10 ** place, and never "-0.00"."""
     return f"{round(number, -place):z.{max(0, -place)}f}"

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mcstudy.errors import InputError
 from mcstudy.measures.intervals import wilson_margin
-from mcstudy.results.rounding import rounded
-from mcstudy.results.selection import PARTIAL, Quantity, Selector, groups, one_line
+from mcstudy.results.rounding import rounded, to_decimals
+from mcstudy.results.selection import ABSENT, PARTIAL, Quantity, Selector, groups, one_line
 
 _MOST_METHOD_COLUMNS = 12
 
@@ -24,6 +24,8 @@ class Table:
     label_count: int
     note: str
     is_partial: bool
+    # For LaTeX's \label.
+    name: str = ""
 
 
 def comparison(
@@ -31,6 +33,7 @@ def comparison(
     quantities: Sequence[Quantity],
     where: Mapping[str, Any] | None = None,
     most_rows: int | None = None,
+    digits: Mapping[Quantity, int] | None = None,
 ) -> Table:
     """A column for each method, and a row for each measure and scenario."""
     design = selector.design
@@ -39,21 +42,26 @@ def comparison(
     if len(groups(cells, across)[0]) > _MOST_METHOD_COLUMNS:
         across = ["method"]
     down = selector.varying(cells, [name for name in design.cell_columns if name not in across])
+    # An axis held at one label needs no column, though a failure rate has no label.
+    down = [name for name in down if name not in design.axes or len({*cells[name]} - {ABSENT}) > 1]
     methods, columns = groups(cells, across)
     keys, rows = groups(cells, ["@quantity", *down])
 
     body = [[""] * len(methods) for _ in keys[:most_rows]]
     shown = rows < len(body)
     numbers = cells.loc[shown, ["value", "mcse"]].to_numpy(float)
+    decimals = [(digits or {}).get(quantity) for quantity in quantities]
     for row, column, (value, mcse) in zip(rows[shown], columns[shown], numbers, strict=True):
-        body[row][column] = rounded(value, mcse)
+        places = decimals[keys[row, 0]]
+        text = rounded(value, mcse) if places is None else to_decimals(value, mcse, places)
+        body[row][column] = text
     has_measure_column = len(quantities) > 1 or not down
     labels = [
         [one_line(quantities[key[0]].label)] * has_measure_column
         + [selector.text(name, code) for name, code in zip(down, key[1:], strict=True)]
         for key in keys[:most_rows]
     ]
-    names = ["Measure"] * has_measure_column + down
+    names = ["Measure"] * has_measure_column + list(map(selector.name, down))
     return _table(
         selector,
         title=quantities[0].label if len(quantities) == 1 else design.title,
@@ -88,7 +96,7 @@ def against_theory(selector: Selector, quantity: Quantity, most_rows: int) -> Ta
     return _table(
         selector,
         title=f"{quantity.label}: simulation and theory",
-        header=[*names, "Simulated (MCSE)", "Theory", "Gap in MCSEs"],
+        header=[*map(selector.name, names), "Simulated (MCSE)", "Theory", "Gap in MCSEs"],
         rows=rows,
         label_count=len(names),
         notes=[

@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from string import digits
 
 from mcstudy.results.selection import wrapped
 from mcstudy.tables.contents import Table
 
 _LONGEST_FLOAT = 40
-# The characters of \small type across 16 cm of text, and the gap between two columns.
-_PAGE, _GAP = 95, 3
-_LABEL_WIDTH = 24
+# In digits of \small type: 16 cm of text, the gap between two columns, and other characters.
+_PAGE, _GAP = 97, 2.6
+_NARROW = dict.fromkeys(".,:' il", 0.65) | dict.fromkeys("()fjrt", 0.8) | dict.fromkeys(digits, 1.0)
+_LABEL_WIDTH, _HEADER_WIDTH = 24, 14
 
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L"}
 _SIGNS = {"−": "-", "±": r"\pm", "×": r"\times", "·": r"\cdot", "√": r"\surd", "°": r"^\circ"}
@@ -46,9 +48,14 @@ _ACCENTS = dict(
 def latex(table: Table) -> str:
     """A float or, for many rows, a longtable. Methods that don't fit across continue below."""
     caption = escaped(f"{table.title}. {table.note}")
+    caption += rf"\label{{{table.name}}}" * bool(table.name)
+    # Headers and labels take more lines where that spares a continued table.
+    widths = min(
+        _widths(table, False), _widths(table, True), key=lambda w: len([*_split(table, w)])
+    )
     parts = [
-        _part(table, columns, caption if number == 0 else escaped(_continued(table)))
-        for number, columns in enumerate(_page_widths(table))
+        _part(table, widths, columns, caption if number == 0 else escaped(_continued(table)))
+        for number, columns in enumerate(_split(table, widths))
     ]
     return "% Needs \\usepackage{booktabs,longtable}\n" + "\n".join(parts)
 
@@ -76,17 +83,40 @@ def _continued(table: Table) -> str:
     return f"{table.title}, continued." + " Partial results." * table.is_partial
 
 
-def _widths(table: Table) -> list[int]:
+def _widths(table: Table, is_tight: bool) -> list[int]:
     """Characters in each column. A header wraps to the width of the cells beneath it."""
     widths = []
     for place, (name, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
-        longest = max(*map(len, cells), min(len(name), 14))
-        widths.append(min(longest, _LABEL_WIDTH) if place < table.label_count else longest)
+        is_label, longest = place < table.label_count, max(map(len, cells))
+        if is_tight and is_label:
+            longest = max(min(longest, _HEADER_WIDTH), _longest_word(cells))
+        header = _longest_word([name]) if is_tight else len(name)
+        longest = max(longest, min(header, _HEADER_WIDTH))
+        widths.append(min(longest, _LABEL_WIDTH) if is_label else longest)
     return widths
 
 
-def _page_widths(table: Table) -> Iterator[list[int]]:
-    widths = [width + _GAP for width in _widths(table)]
+def _longest_word(texts: list[str]) -> int:
+    return max(len(word) for text in texts for word in text.split(" "))
+
+
+def _length(text: str) -> float:
+    def of(character: str) -> float:
+        if "[U+" in _character(character):
+            return 9.5
+        is_plain = character.isascii() and character.islower() and character not in "mw"
+        return _NARROW.get(character, 1.1 if is_plain else 2.1 if character in "MW" else 1.7)
+
+    return sum(map(of, text))
+
+
+def _split(table: Table, characters: list[int]) -> Iterator[list[int]]:
+    """The columns of each table that the page needs."""
+    texts = zip(table.header, *table.rows, strict=True)
+    widths = [
+        _GAP + max(_length(line) for cell in set(cells) for line in wrapped(cell, most))
+        for cells, most in zip(texts, characters, strict=True)
+    ]
     labels = list(range(table.label_count))
     columns: list[int] = []
     for place in range(table.label_count, len(widths)):
@@ -97,8 +127,7 @@ def _page_widths(table: Table) -> Iterator[list[int]]:
     yield labels + columns
 
 
-def _part(table: Table, columns: list[int], caption: str) -> str:
-    widths = _widths(table)
+def _part(table: Table, widths: list[int], columns: list[int], caption: str) -> str:
     aligns = ["l" if place < table.label_count else "r" for place in columns]
 
     def line(cells: list[str], anchor: str) -> str:
@@ -115,13 +144,17 @@ def _part(table: Table, columns: list[int], caption: str) -> str:
         return " & ".join(texts) + r" \\"
 
     head = [r"\toprule", line(table.header, "b"), r"\midrule"]
+    is_float = len(table.rows) <= _LONGEST_FLOAT
     body = []
     for above, row in zip([None, *table.rows], table.rows, strict=False):
-        starts_group = table.label_count > 1 and above and above[0] != row[0]
-        body += [r"\addlinespace"] * bool(starts_group) + [line(row, "t")]
+        is_grouped = table.label_count > 1 and above is not None
+        goes_on = is_grouped and above is not None and above[0] == row[0]
+        body += [r"\addlinespace"] * (is_grouped and not goes_on)
+        # A longtable names the group in every row, as a page may start anywhere.
+        body.append(line(["", *row[1:]] if goes_on and is_float else row, "t"))
     body.append(r"\bottomrule")
     shape = f"{{@{{}}{''.join(aligns)}@{{}}}}"
-    if len(table.rows) <= _LONGEST_FLOAT:
+    if is_float:
         start = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}\smallskip"]
         lines = [
             *start,

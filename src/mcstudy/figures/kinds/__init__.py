@@ -12,10 +12,10 @@ class Kind(NamedTuple):
 
 _MEASURE = ("measure", "output")
 KINDS = {
-    "line": Kind("line:line", (*_MEASURE, "x", "color", "log_x", "log_y")),
-    "lollipop": Kind("lollipop:lollipop", (*_MEASURE, "y", "color", "log_x")),
-    "forest": Kind("lollipop:forest", (*_MEASURE, "y", "color", "log_x")),
-    "nested_loop": Kind("nested_loop:nested_loop", (*_MEASURE, "x", "color", "log_y")),
+    "line": Kind("line:line", (*_MEASURE, "x", "color", "limits", "log_x", "log_y")),
+    "lollipop": Kind("lollipop:lollipop", (*_MEASURE, "y", "color", "limits", "log_x")),
+    "forest": Kind("lollipop:forest", (*_MEASURE, "y", "color", "limits", "log_x")),
+    "nested_loop": Kind("nested_loop:nested_loop", (*_MEASURE, "x", "color", "limits", "log_y")),
     "heatmap": Kind("heatmap:heatmap", (*_MEASURE, "x", "y")),
     "zip": Kind("zip_plot:zip_plot", ()),
     "distribution": Kind("distribution:distribution", ("output", "y", "log_x")),

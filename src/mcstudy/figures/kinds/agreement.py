@@ -24,8 +24,9 @@ def scatter(selector: Selector, spec: FigureSpec) -> Sheet:
     for axes in sheet.axes:
         axes.axline((axes.get_xlim()[0],) * 2, slope=1, color=GREY, linewidth=0.6)
     sheet.key("Equality", color=GREY, linewidth=0.6)
-    sheet.label_axes(f"{output_label(output)}: {reference}", output_label(output))
-    sheet.caption = f"Each method's {output} against that of {reference}, on the same data."
+    name, label = selector.name(output), output_label(selector, output)
+    sheet.label_axes(f"{label}: {reference}", label)
+    sheet.caption = f"Each method's {name} against that of {reference}, on the same data."
     return sheet
 
 
@@ -42,8 +43,9 @@ def bland_altman(selector: Selector, spec: FigureSpec) -> Sheet:
                 rule(axes, "y", value, color="black", linestyle=dashes, zorder=3)
     sheet.key("Mean difference", color="black", linewidth=0.6)
     sheet.key("95% limits of agreement", color="black", linewidth=0.6, linestyle="--")
-    sheet.label_axes(f"Mean of the two: {output}", f"Difference from {reference}")
-    sheet.caption = f"Bland-Altman plot of each method's {output} against that of {reference}."
+    name = selector.name(output)
+    sheet.label_axes(f"Mean of the two: {name}", f"Difference from {reference}")
+    sheet.caption = f"Bland-Altman plot of each method's {name} against that of {reference}."
     return sheet
 
 

@@ -51,8 +51,9 @@ def distribution(selector: Selector, spec: FigureSpec) -> Sheet:
             axes.update_datalim([(low, 0), (high, 0)])
     sheet.name_rows()
     note_outside(sheet, outside)
-    sheet.label_axes(output_label(output), layout.axis_name("y"))
-    sheet.caption = f"Histograms of {output} over replications, each scaled to the same height."
+    sheet.label_axes(output_label(selector, output), layout.axis_name("y"))
+    name = selector.name(output)
+    sheet.caption = f"Histograms of {name} over replications, each scaled to the same height."
     return sheet
 
 

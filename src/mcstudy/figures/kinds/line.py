@@ -34,7 +34,7 @@ def line(selector: Selector, spec: FigureSpec) -> Sheet:
     layout.most_panels = 20
     layout.spread("color")
 
-    values = ValueAxis(quantity, layout, "y", spec.log_y)
+    values = ValueAxis(quantity, layout, "y", spec)
     is_crowded = numbers is None and len(layout.labels["x"]) * len(layout.labels["color"]) > 60
     sheet = Sheet(layout, spec, share_y=values.is_shared, wide=is_crowded)
     if numbers is None:
@@ -62,7 +62,7 @@ def line(selector: Selector, spec: FigureSpec) -> Sheet:
     values.finish(sheet)
     sheet.label_axes(layout.axis_name("x"), quantity.label)
     marks = "Bars" if numbers is None else "Bands"
-    sheet.caption = f"{quantity.label} by {x}. {marks} are {INTERVALS}."
+    sheet.caption = f"{quantity.label} by {selector.name(x)}. {marks} are {INTERVALS}."
     return sheet
 
 

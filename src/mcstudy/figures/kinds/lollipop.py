@@ -38,7 +38,7 @@ def _method_columns(selector: Selector) -> list[str]:
 
 
 def _draw(quantity: Quantity, layout: Layout, spec: FigureSpec, stems_from: float | None) -> Sheet:
-    values = ValueAxis(quantity, layout, "x", spec.log_x)
+    values = ValueAxis(quantity, layout, "x", spec)
     sheet = Sheet(layout, spec, share_x=values.is_shared)
     sheet.key_colors(linestyle="")
     # With no colours of its own, each method on the axis still gets the one it has elsewhere.

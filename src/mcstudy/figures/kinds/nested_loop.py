@@ -29,7 +29,7 @@ def nested_loop(selector: Selector, spec: FigureSpec) -> Sheet:
     layout.spread("x")
     _put_first_innermost(layout)
 
-    values = ValueAxis(quantity, layout, "y", spec.log_y)
+    values = ValueAxis(quantity, layout, "y", spec)
     steps = len(layout.labels["x"])
     sheet = Sheet(layout, spec, share_y=values.is_shared, wide=True)
     sheet.key_colors(marker="")
@@ -69,9 +69,10 @@ def _draw_loops(sheet: Sheet, axes: Axes, edges: np.ndarray) -> None:
         stairs = _LOOP_HEIGHT * (0.42 * ranks / max(1, len(codes) - 1) - place - 1)
         axes.add_artist(Line2D(edges, np.repeat(stairs, 2), color=GREY, linewidth=0.6, **below))
         texts = [layout.selector.text(name, code) or "none" for code in codes]
-        listed = f"{name}: {', '.join(texts)}"
+        label = layout.selector.name(name)
+        listed = f"{label}: {', '.join(texts)}"
         if len(listed) * CHARACTER > sheet.panel_width:
-            listed = f"{name}: {len(texts)} levels, {texts[0]} to {texts[-1]}"
+            listed = f"{label}: {len(texts)} levels, {texts[0]} to {texts[-1]}"
         title = literal(listed, sheet.panel_width, most_lines=1)
         axes.text(0, -_LOOP_HEIGHT * (place + 0.5), title, size=SMALL - 1, va="bottom", **below)
     sheet.add_room_below(_LOOP_HEIGHT * len(layout.roles["x"]) - 0.25)

@@ -38,8 +38,9 @@ def running(selector: Selector, spec: FigureSpec) -> Sheet:
             sheet.key("Truth", color="black", linewidth=0.6, linestyle="--")
     for axes in sheet.axes if is_log else []:
         make_log(axes, "x", all_counts)
-    sheet.label_axes("Replications", f"Running mean of {output}")
-    sheet.caption = f"The mean of {output} as replications accumulate. Bands are {INTERVALS}."
+    name = selector.name(output)
+    sheet.label_axes("Replications", f"Running mean of {name}")
+    sheet.caption = f"The mean of {name} as replications accumulate. Bands are {INTERVALS}."
     return sheet
 
 
