@@ -16,4 +16,12 @@ methods:
 reference: least_squares
 measures:
   efficiency: {variance_ratio: estimate}
+labels:
+  method=least_squares: Least squares
+  method=lad: LAD
+  method=huber: Huber
+  errors: Errors
+  errors=small_effects: small effects
+  errors=laplace: Laplace
+  errors=cauchy: Cauchy
 figures: []

@@ -14,6 +14,11 @@ methods:
   ancova:
   selected_group: {test: [pre, post]}
 reference: control_group
+labels:
+  method=paired_test: Paired test
+  method=control_group: Control group
+  method=ancova: ANCOVA
+  model: Model
 figures:
   - {kind: lollipop, name: rejection, measure: rejection, column: model}
   - {kind: distribution, name: estimates, output: estimate}

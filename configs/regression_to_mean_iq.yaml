@@ -9,5 +9,9 @@ replications: 4000
 data: {model: bivariate, n: 200, average: 100, sd: 15, r: [0.6, 0.8, 0.95]}
 methods:
   selected_group: {tail: [lowest, highest]}
+labels:
+  tail: Scorers
+  tail=lowest: lowest 10%
+  tail=highest: highest 10%
 figures:
   - {kind: line, name: gain, measure: gain, x: r, color: tail}
