@@ -24,7 +24,7 @@ class Scores(NamedTuple):
     true_ability: reg.Array | None = None
 
 
-@mc.batched(block=lambda n: max(1, 50_000 // n))
+@mc.batched(block=lambda n: max(1, 100_000 // n))
 def generate(
     rng: np.random.Generator,
     size: int,

@@ -24,7 +24,7 @@ class Cloud(NamedTuple):
     new_y: reg.Array
 
 
-@mc.batched(block=lambda n: max(1, 50_000 // n))
+@mc.batched(block=lambda n: max(1, 100_000 // n))
 def generate(
     rng: np.random.Generator,
     size: int,

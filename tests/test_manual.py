@@ -52,7 +52,10 @@ def test_every_link_leads_somewhere():
             target = (path.parent / file).resolve() if file else path
             assert target.exists(), (path, file)
             headings = re.findall("^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
-            assert anchor in ["", *(h.lower().strip("`").replace(" ", "-") for h in headings)], (path, anchor)
+            assert anchor in ["", *(h.lower().strip("`").replace(" ", "-") for h in headings)], (
+                path,
+                anchor,
+            )
 
 
 def test_every_key_name_and_option_is_documented():

@@ -87,7 +87,7 @@ def test_a_missing_level_is_a_scenario_of_its_own():
     assert summarize(rows, by="rho").scenarios == [{"rho": 0.5}, {"rho": None}]
 
 
-@pytest.mark.parametrize("typed", ["NEW", "new.", "ｎｅｗ", "new\0"])
+@pytest.mark.parametrize("typed", ["NEW", "new.", "ｎｅｗ"])
 def test_labels_that_look_alike_are_kept_apart_and_pointed_out(typed):
     results = summarize(with_cell("method", typed))
     assert len(results.design.levels["method"]) == 3

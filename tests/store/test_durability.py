@@ -44,6 +44,7 @@ def have_ended(processes):
 def test_fifty_kills_at_random_moments(project):
     project.study(GENERATE, SLOW_MEAN, MEDIAN).config(data={"n": [3, 4]})
     expected, dice, in_mid_run = project.fresh(replications=5000), random.Random(1), 0
+    done = []
     for kill in range(1, 51):
         before = set(project.parts())
         command = [
@@ -64,12 +65,13 @@ def test_fifty_kills_at_random_moments(project):
             time.sleep(dice.uniform(0, 0.25))
             process.kill()
         in_mid_run += process.returncode == -signal.SIGKILL
+        done.append(project.experiment(replications=5000, quiet=True).status().done)
         if (project.out / "replications.parquet").exists():
             table = project.table()
             rows = expected[expected["replication"] <= table["replication"].max()]
             assert_same(table, rows.reset_index(drop=True))
     assert in_mid_run > 25
-    assert project.experiment(replications=5000).status().done > 10_000
+    assert done == sorted(done) and len(set(done)) > 40
     assert_same(project.run(replications=5000).replications, expected)
 
 

@@ -1,5 +1,7 @@
 """The mcstudy command. Each subcommand imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -42,6 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit with 0 if done, 1 if the run failed or is incomplete, 2 on bad input, 130 if stopped."""
     # A scheduler's time limit then saves the finished work, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports and plans make many objects and no garbage, and an ending process need collect none.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(arguments, prog_name="mcstudy")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Replicator:
 
     def dataset(self, scenario: Scenario, replication: int) -> Drawn:
         if not self.study.generate.batched:
-            return self._draw(self.binder.generate(scenario, 1), replication, replication)
+            return self._draw(self.binder.generate(scenario, 1), replication)
         size = self.binder.block_size(scenario)
         return self._blocks(scenario, size, sliced=True)(replication // size).one(replication)
 
@@ -91,7 +92,7 @@ class Replicator:
         if in_blocks:
             draw_block = self._blocks(scenario, size, sliced=bool(plain))
         else:
-            generate = self.binder.generate(scenario, 1)
+            draw = partial(self._draw, self.binder.generate(scenario, 1))
         while start < piece.stop:
             stop = min(piece.stop, start - start % size + size)
             if in_blocks:
@@ -100,9 +101,7 @@ class Replicator:
                 self._run_batched(block, batched, start, stop)
                 del block  # before the next is drawn: one dataset may be large
             else:
-                stop = self._run_plain(
-                    lambda r: self._draw(generate, r, r), plain, start, stop, deadline
-                )
+                stop = self._run_plain(draw, plain, start, stop, deadline)
             start = stop
             if (
                 perf_counter() > deadline
@@ -185,10 +184,11 @@ class Replicator:
         except Exception:
             return None
 
-    def _draw(self, generate: Call, number: int, first: int) -> Drawn:
+    def _draw(self, generate: Call, number: int, first: int | None = None) -> Drawn:
+        """`number` picks the stream. A crash is charged from `first` on, if that is another."""
         caught = self._caught
         caught.clear()
-        self.trace[CALL] = first << SLOT_BITS | GENERATE
+        self.trace[CALL] = (number if first is None else first) << SLOT_BITS | GENERATE
         try:
             data, failure = generate(number, None), None
         except (Exception, SystemExit) as error:

@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,15 +11,14 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 
 # States are made in bulk: a SeedSequence for each replication would cost more than a small study.
 _STATES_PER_HASH = 128
-_STATE = struct.Struct("<4Q")
 
 
 class Streams(ISpawnableSeedSequence):
     """One reusable generator, which can be put at the start of any stream."""
 
     def __init__(self) -> None:
-        self._key, self._chunk, self._bytes = b"", -1, b""
-        self._words: dict[str, tuple[int, ...]] = {"state": (0, 0, 0, 1)}
+        self._key, self._chunk, self._states = b"", -1, np.ones((1, 4), np.uint64)
+        self._words = {"state": self._states[0]}
         self._state: Any = {
             "bit_generator": "SFC64",
             "state": self._words,
@@ -38,17 +36,17 @@ class Streams(ISpawnableSeedSequence):
         chunk, place = divmod(number, _STATES_PER_HASH)
         if chunk != self._chunk:
             message = self._key + chunk.to_bytes(8, "little")
-            self._chunk = chunk
-            self._bytes = hashlib.shake_128(message).digest(_STATES_PER_HASH * _STATE.size)
-        self._words["state"] = _STATE.unpack_from(self._bytes, place * 32)
+            content = hashlib.shake_128(message).digest(_STATES_PER_HASH * 32)
+            self._chunk, self._states = chunk, np.frombuffer(content, "<u8").reshape(-1, 4)
+        self._words["state"] = self._states[place]
         self._bits.state = self._state
         self._children = None
         return self._rng
 
     @property
     def was_used(self) -> bool:
-        now = tuple(self._bits.state["state"]["state"].tolist())
-        return self._children is not None or now != self._words["state"]
+        has_moved = (self._bits.state["state"]["state"] != self._words["state"]).any()
+        return self._children is not None or bool(has_moved)
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
         return self._sequence().generate_state(n_words, dtype)
@@ -58,12 +56,12 @@ class Streams(ISpawnableSeedSequence):
 
     def _sequence(self) -> np.random.SeedSequence:
         if self._children is None:
-            self._children = np.random.SeedSequence(self._words["state"])
+            self._children = np.random.SeedSequence(self._words["state"].tolist())
         return self._children
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of the generator, as scikit-learn makes, gets an ordinary seed sequence."""
-        return np.random.SeedSequence, (self._words["state"],)
+        return np.random.SeedSequence, (self._words["state"].tolist(),)
 
 
 def seed_global_generators(rng: np.random.Generator) -> None:

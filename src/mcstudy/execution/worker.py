@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -112,6 +113,9 @@ def serve(connection: Connection, scratch: Path, trace_path: Path, parent: int) 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     _die_with(parent)
     trace = open_trace(trace_path)
+    # The first task imports the study's libraries, whose objects are no garbage.
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
     with contextlib.suppress(EOFError, ConnectionError):
         try:
             worker = Worker(connection.recv(), scratch, trace)
@@ -120,6 +124,7 @@ def serve(connection: Connection, scratch: Path, trace_path: Path, parent: int) 
                 outcome = worker.run(connection.recv())
                 sys.stdout.flush()
                 connection.send(outcome)
+                gc.set_threshold(*usual)
         except (InputError, RunError) as error:
             connection.send(type(error)(str(error)))
 

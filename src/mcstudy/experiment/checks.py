@@ -28,9 +28,11 @@ def spot_check(
     edited: list[str],
 ) -> None:
     """No fingerprint sees a library upgrade, an undeclared file or an unseeded generator."""
-    spots = min(_MOST_SPOTS, 1 + sum(piece.size for piece in missing) // _REPLICATIONS_PER_SPOT)
-    pieces = _covering(missing, spots) + _covering(stored, _MOST_SPOTS if edited else spots)
-    pieces = [piece._replace(stop=min(piece.stop, piece.start + _SPOT_SIZE)) for piece in pieces]
+    affordable = 1 + sum(piece.size for piece in missing) // _REPLICATIONS_PER_SPOT
+    spots = min(_MOST_SPOTS, affordable)
+    # One for each worker where the run is long, so that all do their imports at the same time.
+    pieces = random_ranges(missing, max(spots, min(backend.slots(), affordable)), _SPOT_SIZE)
+    pieces += random_ranges(stored, _MOST_SPOTS if edited else spots, _SPOT_SIZE)
     for finished in recompute(plan, pieces, backend, SAMPLE_SECONDS):
         for difference in _self_differences(plan, finished):
             raise InputError(
@@ -59,9 +61,9 @@ def recompute(
         yield from finished
 
 
-def random_ranges(stored: list[Piece], count: int, size: int) -> list[Piece]:
+def random_ranges(pieces: list[Piece], count: int, size: int) -> list[Piece]:
     """From all over the plan, and from anywhere in a scenario. The same ones every time."""
-    chosen, dice = _covering(stored, count), random.Random(0)
+    chosen, dice = _covering(pieces, count), random.Random(0)
     ranges = {}
     for at in range(max(count, len(chosen)) if chosen else 0):
         piece = chosen[at % len(chosen)]
