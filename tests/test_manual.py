@@ -15,7 +15,7 @@ from mcstudy.config.model import Config
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*)")?( append| skip)?\n([\s\S]*?)^```', re.MULTILINE)
-WITH_EXAMPLES = "tutorial study-files config commands python clusters".split()
+WITH_EXAMPLES = ["tutorial", "study-files", "config", "commands", "python", "clusters"]
 
 
 def page(name):

@@ -99,7 +99,18 @@ def test_a_terminal_gets_a_bar_with_the_time_left(project):
 
 
 def test_imports_point_one_way():
-    stages = "config study plan execution store measures results figures tables report".split()
+    stages = [
+        "config",
+        "study",
+        "plan",
+        "execution",
+        "store",
+        "measures",
+        "results",
+        "figures",
+        "tables",
+        "report",
+    ]
     for at, stage in enumerate([*stages, "experiment"]):
         later = [*stages[at + 1 :], *["experiment"] * (stage != "experiment"), "cli", "regression"]
         for path in (ROOT / "src" / "mcstudy" / stage).rglob("*.py"):
