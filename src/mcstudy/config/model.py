@@ -17,12 +17,13 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
 def _listed(item: Any) -> BeforeValidator:
     """Let one item stand for a list of one."""
-    return BeforeValidator(
-        lambda value: value if isinstance(value, list) else [value],
-        json_schema_input_type=item | list[item],
-    )
+    return BeforeValidator(_as_list, json_schema_input_type=item | list[item])
 
 
 def _named(value: Any) -> Any:
@@ -129,7 +130,7 @@ class Config(_Model):
     measures: dict[str, Grid] = Field(
         {}, description="Further measures, as NAME: {median: OUTPUT} or NAME: {ratio: [A, B]}."
     )
-    figures: Annotated[list[FigureSpec], _listed(FigureSpec)] | None = Field(
+    figures: Annotated[list[FigureSpec], BeforeValidator(_as_list)] | None = Field(
         None, description="The figures to draw. Default: a set that suits the design."
     )
     labels: dict[str, Text] = Field(
