@@ -4,14 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import reading
-from drawing import (
-    add_legend,
-    draw_curve,
-    draw_curves,
-    figure_of,
-    name_axes,
-    tick_levels,
-)
+from drawing import add_legend, draw_curve, draw_curves, figure_of, name_axes, tick_levels
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from reading import first_of, label, pick, rows_of, split, swept, with_mcse
@@ -165,8 +158,8 @@ def ability_against_score(results: mc.Results) -> Figure | None:
         return None
     figure, (axes,) = figure_of(1)
     reg.plot_points(axes, pre, ability)
-    lowest, area = _lowest(pre), 7 if pre.size < 2000 else 2
-    axes.scatter(pre[lowest], ability[lowest], area, "C1", lw=0, label="Lowest 10% of scores")
+    x, y = reg.among_lowest(pre, SHARE, pre, ability)
+    axes.scatter(x, y, 7 if pre.size < 2000 else 2, "C1", lw=0, label="Lowest 10% of scores")
     axes.axline((pre.mean(), pre.mean()), slope=1, color="0.2", ls=":", label="Ability = score")
     axes.set(xlabel="First score", ylabel="Ability")
     axes.legend(loc="upper left")
@@ -227,7 +220,7 @@ def _pooled_changes(results: mc.Results, scenario: dict) -> reg.Array:
     """The lowest scorers' changes, with a row for each class."""
     samples = range(np.clip(POOLED_STUDENTS // scenario["n"], 10, 40))
     classes = (reading.dataset(results, scenario, replication) for replication in samples)
-    return np.array([(post - pre)[_lowest(pre)] for pre, post, _ in classes])
+    return np.array([reg.among_lowest(pre, SHARE, post - pre)[0] for pre, post, _ in classes])
 
 
 def _examples(results: mc.Results, same_units: bool = False) -> list[Example]:
@@ -268,7 +261,3 @@ def _uncapital(name: str) -> str:
 
 def _signed(number: float, decimals: int) -> str:
     return f"{number:+.{decimals}f}".replace("-", "−")
-
-
-def _lowest(pre: reg.Array) -> np.ndarray:
-    return reg.lowest(pre, max(1, round(SHARE * pre.size)))

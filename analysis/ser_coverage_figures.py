@@ -2,13 +2,7 @@
 
 import pandas as pd
 import reading
-from drawing import (
-    add_legend,
-    draw_curves,
-    figure_of,
-    name_axes,
-    tick_levels,
-)
+from drawing import add_legend, draw_curves, figure_of, name_axes, tick_levels
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter

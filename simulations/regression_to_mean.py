@@ -17,6 +17,8 @@ Model = Literal["ability", "literal", "bivariate", "galton", "british_women"]
 Tail = Literal["lowest", "highest"]
 Test = Literal["pre", "post"]
 
+real_population = cache(reg.real_population)
+
 
 class Scores(NamedTuple):
     pre: reg.Array
@@ -60,31 +62,6 @@ def generate(
     return Scores(abilities if model == "literal" else pre, post, abilities)
 
 
-@cache
-def real_population(model: Model, table: Path | None, columns: str) -> reg.Population | None:
-    if model not in ("galton", "british_women"):
-        return reg.read_population(table, columns) if table else None
-    if table:
-        raise mc.InputError(f"The model {model} is a table already. Give model or table, not both.")
-    return reg.population(model)
-
-
-def group_size(share: float, n: int) -> int:
-    if not 0 < share <= 1:
-        raise mc.InputError(f"share is a part of the class, above 0 and up to 1, not {share}.")
-    return max(1, round(share * n))
-
-
-def select(
-    scores: Scores, share: float, tail: Tail = "lowest", test: Test = "pre"
-) -> tuple[reg.Array, reg.Array]:
-    """The pre-test and post-test scores of the extreme share of each class."""
-    ranked = getattr(scores, test) if tail == "lowest" else -getattr(scores, test)
-    students = reg.lowest(ranked, group_size(share, ranked.shape[1]))
-    students += ranked.shape[1] * np.arange(len(ranked))[:, None]
-    return scores.pre.take(students), scores.post.take(students)
-
-
 def truth() -> float:
     """The treatment does nothing, so its true effect is 0."""
     return 0.0
@@ -96,7 +73,8 @@ def selected_group(
     scores: Scores, share: float = 0.1, tail: Tail = "lowest", test: Test = "pre"
 ) -> dict:
     """The average gain of the lowest or highest scorers on a test, and the class's correlation."""
-    pre, post = select(scores, share, tail, test)
+    ranked = getattr(scores, test) if tail == "lowest" else -getattr(scores, test)
+    pre, post = reg.among_lowest(ranked, share, scores.pre, scores.post)
     five = reg.five_statistics(scores.pre, scores.post)
     return {"gain": (post - pre).mean(axis=1), "correlation": five.r, "failure": five.failure}
 
@@ -105,7 +83,7 @@ def selected_group(
 @mc.batched
 def standard_units(scores: Scores, share: float = 0.1) -> dict:
     """How many SDs below average the lowest scorers start, and how many of those they recover."""
-    pre, post = select(scores, share)
+    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
     five = reg.five_statistics(scores.pre, scores.post)
     before = (five.mean_x - pre.mean(axis=1)) / five.sd_x
     after = (five.mean_y - post.mean(axis=1)) / five.sd_y
@@ -124,7 +102,7 @@ def change_line(scores: Scores) -> dict:
 @mc.batched
 def paired_test(scores: Scores, share: float = 0.1) -> dict:
     """The regression fallacy: treat all the lowest scorers, and t-test their gains."""
-    pre, post = select(scores, share)
+    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
     return effect(reg.least_squares(pre, post - pre, basis=reg.polynomial(0)))
 
 
@@ -132,7 +110,7 @@ def paired_test(scores: Scores, share: float = 0.1) -> dict:
 @mc.batched
 def control_group(scores: Scores, share: float = 0.1) -> dict:
     """Treat a random half of the lowest scorers, and compare their gains with the other half's."""
-    pre, post = select(scores, share)
+    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
     return effect(reg.least_squares(treated(pre), post - pre))
 
 
@@ -140,12 +118,12 @@ def control_group(scores: Scores, share: float = 0.1) -> dict:
 @mc.batched
 def ancova(scores: Scores, share: float = 0.1) -> dict:
     """The same trial, analysed by regressing the post-test on the pre-test and the treatment."""
-    pre, post = select(scores, share)
+    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
     return effect(reg.least_squares(np.stack([pre, treated(pre)], axis=-1), post))
 
 
 def treated(pre: reg.Array) -> reg.Array:
-    """Every other student: they were drawn in random order, so this is a randomisation."""
+    """Every other student: a randomisation, as they come in random order unless scores tie."""
     return np.broadcast_to(np.arange(pre.shape[1]) % 2.0, pre.shape)
 
 
@@ -159,9 +137,8 @@ def score_statistics(
 ) -> reg.FiveStatistics:
     if model == "bivariate":
         return reg.FiveStatistics(average, sd, average + shift, sd, r)
-    sd_post = np.hypot(sd, noise_sd)
-    sd_pre = sd if model == "literal" else sd_post
-    return reg.FiveStatistics(average, sd_pre, average, sd_post, sd**2 / (sd_pre * sd_post))
+    noise_sds = (0.0 if model == "literal" else noise_sd, noise_sd)
+    return reg.theory.retest_statistics(average, sd, noise_sds)
 
 
 def theory(
@@ -170,18 +147,16 @@ def theory(
     share: float = 0.1, tail: Tail = "lowest", test: Test = "pre",
 ) -> dict | None:  # fmt: skip
     """With normal scores, the expected change is linear in the score that is selected on."""
+    if table or model in ("galton", "british_women"):
+        return None
     if method in ("control_group", "ancova"):
         return {"bias": 0.0}
-    if table or ability != "normal" or model in ("galton", "british_women"):
+    if ability != "normal":
         return None
     five = score_statistics(model, average, sd, noise_sd, r, shift)
-    z = reg.theory.expected_lowest(group_size(share, n), n) * (1 if tail == "lowest" else -1)
-    gain_per_sd = (
-        five.r * five.sd_y - five.sd_x if test == "pre" else five.sd_y - five.r * five.sd_x
-    )
-    gain, line = five.mean_y - five.mean_x + z * gain_per_sd, five.regression_line
-    changes = {"change_intercept": line.intercept, "change_slope": line.slope - 1}
-    return {"gain": gain, "bias": gain, **changes}
+    gain = reg.theory.expected_gain(five, n, share, tail, on_y=test == "post")
+    intercept, slope = five.regression_line
+    return {"gain": gain, "bias": gain, "change_intercept": intercept, "change_slope": slope - 1}
 
 
 def asymptotic_theory(

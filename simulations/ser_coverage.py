@@ -4,7 +4,7 @@ The rule of thumb says that about 68% of the points lie within one SER of the re
 every vertical strip of a scatter plot. When does it hold?
 """
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,8 @@ from mcstudy import regression as reg
 
 Shape = Literal["line", "fan", "curve", "galton", "british_women"]
 Design = Literal["random", "even"]
+
+real_population = cache(reg.real_population)
 
 
 class Cloud(NamedTuple):
@@ -49,7 +51,7 @@ def generate(
     evenly about a `line`, spread out in a `fan`, or follow a `curve`. The other shapes, and any
     `table` that is given, resample real data, the new point included.
     """
-    count = size * (n + 1)
+    count = size * (n + 1)  # The new points come first, and then the clouds.
     if real := real_population(shape, table, columns):
         x, y = real.draw(rng, count)
     else:
@@ -71,15 +73,6 @@ def bend_and_spread(shape: Shape, z: reg.Array) -> tuple[reg.Array | float, reg.
     if shape == "fan":
         return 0.0, np.exp(0.4 * z - 0.4**2)
     return ((z**2 - 1) / 2, np.sqrt(0.5)) if shape == "curve" else (0.0, 1.0)
-
-
-@cache
-def real_population(shape: Shape, table: Path | None, columns: str) -> reg.Population | None:
-    if shape not in ("galton", "british_women"):
-        return reg.read_population(table, columns) if table else None
-    if table:
-        raise mc.InputError(f"The shape {shape} is a table already. Give shape or table, not both.")
-    return reg.population(shape)
 
 
 @cache
@@ -159,21 +152,12 @@ def asymptotic_theory(
     strips = 1 if method == "overall" else strips
     noise = reg.distribution(errors, error_df)
     if real := real_population(shape, table, columns):
-        fit = reg.least_squares(real.x, real.y, real.weights)
-        cut = reg.strips(fit, edges(real, 0.0, 1.0, strips), k)
-        coverage, sd_ratio, miss = cut.coverage, cut.sd / fit.ser, -cut.mean_residual
-        sd_line_miss = real.statistics.sd_line.predict(cut.mean_x) - cut.mean_y
+        limits = reg.theory.population_strips(real, strips, k)
     elif design == "random" and noise.variance == 1 and abs(r) < 1:
-        z, chances = reg.theory.normal_strips(strips)
-        bend, spread, _ = np.broadcast_arrays(*bend_and_spread(shape, z), z)
-        inside = noise.cdf((k - bend) / spread) - noise.cdf((-k - bend) / spread)
-        coverage, mean, square, centre = np.vecdot([inside, bend, bend**2 + spread**2, z], chances)
-        sd_ratio, miss = np.sqrt(square - mean**2), -sd_y * np.sqrt(1 - r**2) * mean
-        sd_line_miss = miss + sd_y * ((-1 if r < 0 else 1) - r) * centre
+        residuals = partial(bend_and_spread, shape)
+        limits = reg.theory.normal_strips(sd_y, r, noise, residuals, strips, k)
     else:
         return None
     if method == "overall":
-        return {"within_band": coverage[0]}
-    limits = {"within_band": coverage, "sd_over_ser": sd_ratio}
-    limits |= {"regression_line_miss": miss, "sd_line_miss": sd_line_miss}
-    return {name: dict(enumerate(values, 1)) for name, values in limits.items()}
+        return {"within_band": limits.within_band[0]}
+    return {name: dict(enumerate(values, 1)) for name, values in limits._asdict().items()}

@@ -72,6 +72,8 @@ def test_a_model_that_the_data_cannot_support_gets_a_message(fitter):
         (lambda: reg.strips(reg.least_squares(X, Y), [3, 2]), "increasing"),
         (lambda: reg.strips(reg.least_squares(X, Y), [3], k=0), "must be positive"),
         (lambda: reg.lowest(X, 6), "Can't select 6 of 5"),
+        (lambda: reg.among_lowest(np.ones(5), 10), "above 0 and up to 1"),
+        (lambda: reg.among_lowest(np.ones(5), 0.5, np.ones(6)), "shape of the scores"),
         (lambda: reg.distribution("laplase"), "Did you mean 'laplace'"),
         (lambda: reg.distribution("t", df=0), "positive degrees of freedom"),
         (lambda: reg.distribution("contaminated", contamination=10), "share from 0 to 1"),

@@ -105,6 +105,8 @@ def test_lowest_agrees_with_a_stable_sort(seed, n, distinct, data):
     scores = np.where(rng.random((4, n)) < 0.1, np.nan, rng.integers(distinct, size=(4, n)))
     expected = np.sort(np.argsort(scores, kind="stable")[:, :count])
     assert_array_equal(reg.lowest(scores, count), expected)
+    (chosen,) = reg.among_lowest(scores, count / n, -scores)
+    assert_array_equal(chosen, np.take_along_axis(-scores, expected, -1))
 
 
 @pytest.mark.parametrize("weights", [[1, 0, 3, 6], [0.1, 0, 0.3, 0.6]])

@@ -71,6 +71,13 @@ def test_real_tables_are_resampled(shipped):
     assert_near_theory(shipped("regression_to_mean_real_data"), "won_back", 0.001)  # n = 1,000
 
 
+def test_no_exact_theory_is_claimed_for_a_trial_on_tied_scores(tmp_path):
+    # Of four students, the controls hold more of those tied at the cutoff: a bias of 0.4 lb.
+    data = {"model": "british_women", "n": 40}
+    results = run(tmp_path, replications=10, data=data, methods={"control_group": None})
+    assert results.theory["is_limit"].all()
+
+
 def test_a_users_table_is_resampled_as_it_stands(tmp_path):
     galton = reg.population("galton")
     data = {"table": "heights.csv", "columns": "Before, After, People", "n": 2000}

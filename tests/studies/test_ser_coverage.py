@@ -88,7 +88,7 @@ def test_a_dropped_row_is_told_in_every_block_and_the_report_names_the_users_col
         "ser_coverage",
         tmp_path,
         report=True,
-        replications=150,  # Three blocks.
+        replications=250,  # Three blocks.
         data={"table": "$_$.csv", "columns": "years, pay in $_$"},
         methods={"in_strips": None},
         measures={"within_band": {"ratio": ["hits", "points"]}},
@@ -107,3 +107,9 @@ def test_a_users_table_cannot_pass_for_a_shipped_one(study, parameter):
     generate = runpy.run_path(str(ROOT / "simulations" / f"{study}.py"))["generate"]
     with pytest.raises(InputError, match="not both"):
         generate(np.random.default_rng(1), 1, table="mine.csv", **{parameter: "galton"})
+
+
+def test_without_correlation_the_sd_line_is_flat_on_average(tmp_path):
+    methods = {"strip_profile": {"strips": 2}}
+    results = run("ser_coverage", tmp_path, replications=500, data={"r": 0}, methods=methods)
+    assert_near_theory(results, "sd_line_miss")

@@ -19,9 +19,9 @@ from mcstudy.regression.distributions import (
 )
 from mcstudy.regression.fits import Fit, Loss, huber, least_absolute, least_squares
 from mcstudy.regression.likelihood import LikelihoodFit, maximum_likelihood
-from mcstudy.regression.populations import Population, population, read_population
+from mcstudy.regression.populations import Population, population, read_population, real_population
 from mcstudy.regression.scatter import plot_points, plot_scatter
-from mcstudy.regression.selection import lowest
+from mcstudy.regression.selection import among_lowest, lowest
 from mcstudy.regression.strips import Strips, strip_edges, strips
 from mcstudy.regression.summary import FiveStatistics, Line, five_statistics
 
@@ -41,6 +41,7 @@ __all__ = [
     "Loss",
     "Population",
     "Strips",
+    "among_lowest",
     "distribution",
     "exponential",
     "fit_by_degree",
@@ -58,6 +59,7 @@ __all__ = [
     "polynomial",
     "population",
     "read_population",
+    "real_population",
     "strip_edges",
     "strips",
     "theory",

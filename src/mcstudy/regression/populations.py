@@ -102,6 +102,15 @@ def read_population(path: str | Path, columns: str = "x, y") -> Population:
     return Population.from_table(read_table(path, numbers=names), *names)
 
 
+def real_population(name: str, table: Path | None, columns: str) -> Population | None:
+    """The shipped table of this name, else the user's `table`, else None: data are simulated."""
+    if name not in _FILES:
+        return read_population(table, columns) if table else None
+    if table:
+        raise InputError(f"'{name}' is a table already. Give either it or table, not both.")
+    return population(name)
+
+
 def complete_rows(table: "pd.DataFrame", names: Sequence[str]) -> tuple[Array, int]:
     """The named columns as the rows of an array, and how many incomplete rows were dropped."""
     for name in names:

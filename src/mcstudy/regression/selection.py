@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcstudy.errors import InputError
-from mcstudy.regression.datasets import Indices, as_array
+from mcstudy.regression.datasets import Array, Indices, as_array
 
 
 def lowest(scores: ArrayLike, count: int) -> Indices:
@@ -26,3 +26,21 @@ def lowest(scores: ArrayLike, count: int) -> Indices:
     chosen = np.empty((len(rows), count), np.int64)
     selection.lowest(rows, np.empty(n), np.empty(n), np.empty(n, np.int64), chosen)
     return chosen.reshape(*scores.shape[:-1], count)
+
+
+def among_lowest(scores: Array, share: float, *values: Array) -> list[Array]:
+    """Each of `values`, shaped as the scores are, for the lowest `share` of each dataset alone."""
+    if any(each.shape != scores.shape for each in values):
+        raise InputError(f"The values must have the shape of the scores, {scores.shape}.")
+    n = scores.shape[-1]
+    positions = lowest(scores, group_size(share, n))
+    # Flat positions gather several times faster than take_along_axis does.
+    positions += np.arange(0, scores.size, n).reshape(*scores.shape[:-1], 1)
+    return [each.take(positions) for each in values]
+
+
+def group_size(share: float, n: int) -> int:
+    """The nearest whole number to a share of n, and at least 1."""
+    if not 0 < share <= 1:
+        raise InputError(f"share is a part of the class, above 0 and up to 1, not {share}.")
+    return max(1, round(share * n))

@@ -3,13 +3,48 @@
 import math
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mcstudy.errors import InputError
 from mcstudy.regression.datasets import Array
 from mcstudy.regression.distributions import NORMAL, Distribution
-from mcstudy.regression.fits import HUBER_TUNING, Loss
+from mcstudy.regression.fits import HUBER_TUNING, Loss, least_squares
+from mcstudy.regression.populations import Population
+from mcstudy.regression.selection import group_size
+from mcstudy.regression.strips import strip_edges, strips
+from mcstudy.regression.summary import FiveStatistics
+
+
+class StripLimits(NamedTuple):
+    """A population's vertical strips, from left to right."""
+
+    within_band: Array
+    sd_over_ser: Array
+    # How far each line passes above the strip's average.
+    regression_line_miss: Array
+    sd_line_miss: Array
+
+
+def retest_statistics(average: float, sd: float, noise_sds: tuple[float, float]) -> FiveStatistics:
+    """Of two tests, each the same ability of this average and SD plus noise of its own."""
+    sd_x, sd_y = np.hypot(sd, noise_sds)
+    return FiveStatistics(average, sd_x, average, sd_y, sd**2 / (sd_x * sd_y))
+
+
+def expected_gain(
+    five: FiveStatistics,
+    n: int,
+    share: float,
+    tail: Literal["lowest", "highest"] = "lowest",
+    on_y: bool = False,
+) -> float:
+    """The expected y − x of the most extreme share in x, or in y, of n jointly normal pairs."""
+    z = expected_lowest(group_size(share, n), n) * (1 if tail == "lowest" else -1)
+    gain_per_sd = five.sd_y - five.r * five.sd_x if on_y else five.r * five.sd_y - five.sd_x
+    return five.mean_y - five.mean_x + z * gain_per_sd
 
 
 def expected_lowest(count: int, n: int) -> float:
@@ -67,20 +102,46 @@ def slope_variance(errors: Distribution, loss: Loss, tuning: float = HUBER_TUNIN
     return float(clipped_square / (2 * errors.cdf(corner) - 1) ** 2)
 
 
-def normal_quantiles(strips: int) -> Array:
-    """The edges that cut a standard normal x into strips of equal probability."""
-    if strips < 1:
-        raise InputError(f"There must be at least one strip, not {strips}.")
-    return np.array([NormalDist().inv_cdf(edge / strips) for edge in range(1, strips)])
+def normal_quantiles(count: int) -> Array:
+    """The edges that cut a standard normal x into `count` strips of equal probability."""
+    if count < 1:
+        raise InputError(f"There must be at least one strip, not {count}.")
+    return np.array([NormalDist().inv_cdf(edge / count) for edge in range(1, count)])
 
 
-def normal_strips(strips: int) -> tuple[Array, Array]:
-    """Values and chances that stand for a standard normal x in each of those strips, by row."""
-    edges = np.array([-8.0, *normal_quantiles(strips), 8.0])
+def population_strips(population: Population, count: int, k: float) -> StripLimits:
+    """Up to `count` strips of a table, and a band of k SER."""
+    fit = least_squares(population.x, population.y, population.weights)
+    cut = strips(fit, strip_edges(population.x, count, population.weights), k)
+    sd_line_miss = population.statistics.sd_line.predict(cut.mean_x) - cut.mean_y
+    return StripLimits(cut.coverage, cut.sd / fit.ser, -cut.mean_residual, sd_line_miss)
+
+
+def normal_strips(
+    sd_y: float,
+    r: float,
+    errors: Distribution,
+    bend_and_spread: Callable[[Array], tuple[ArrayLike, ArrayLike]],
+    count: int,
+    k: float,
+) -> StripLimits:
+    """`count` strips of a normal x, and a band of k SER. The errors must have an SD of 1.
+
+    `bend_and_spread` gives the residuals' mean and SD, in SERs, at x in standard units.
+    """
+    edges = np.array([-8.0, *normal_quantiles(count), 8.0])
     middles = (np.arange(2000) + 0.5) / 2000
     z = edges[:-1, None] + np.diff(edges)[:, None] * middles
-    density = NORMAL.density(z)
-    return z, density / density.sum(axis=1, keepdims=True)
+    bend, spread, _ = np.broadcast_arrays(*bend_and_spread(z), z)
+
+    def by_strip(values: Array) -> Array:
+        return np.average(values, axis=1, weights=NORMAL.density(z))
+
+    coverage = by_strip(errors.cdf((k - bend) / spread) - errors.cdf((-k - bend) / spread))
+    sd_over_ser = np.sqrt(by_strip(bend**2 + spread**2) - by_strip(bend) ** 2)
+    miss = -sd_y * math.sqrt(1 - r**2) * by_strip(bend)
+    # At r = 0 a sample's SD line is as likely to fall as to rise, so on average it is flat.
+    return StripLimits(coverage, sd_over_ser, miss, miss + sd_y * (np.sign(r) - r) * by_strip(z))
 
 
 def _root(increasing: Callable[[float], float]) -> float:
