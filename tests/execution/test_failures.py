@@ -162,3 +162,26 @@ def test_a_method_that_always_crashes_stops_the_run(project, action, message):
     project.study(GENERATE, fragile(action, "True")).config(replications=10_000)
     with pytest.raises(mc.RunError, match=rf"failed every time[\s\S]*{message}"):
         project.run(jobs=2)
+
+
+@pytest.mark.parametrize("setting", ["warnings.simplefilter('error')", "np.seterr(all='raise')"])
+def test_a_methods_warning_settings_end_with_its_call(project, setting):
+    project.study(
+        GENERATE,
+        f"""
+        import warnings
+
+        @mc.method
+        def lenient(x):
+            return np.log(x[0])
+
+        @mc.method
+        def strict(x):
+            {setting}
+            return np.log(x[0])
+        """,
+    )
+    table = project.run().replications
+    lenient, strict = table[:20], table[20:]
+    assert lenient["failure"].isna().all()
+    assert 0 < lenient["warning"].count() == strict["failure"].count()

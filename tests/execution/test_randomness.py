@@ -101,6 +101,25 @@ def test_a_rare_use_of_the_global_generator_is_reproducible_too(project):
             [GENERATE, "OWN = np.random.default_rng(1)\n@mc.method\ndef m(x): return OWN.random()"],
             "not repeat",
         ),
+        (
+            ["MU = np.random.default_rng().random()", GENERATE.replace("0.0, sd", "MU, sd"), MEAN],
+            "not repeat",
+        ),
+        (
+            [
+                "import functools\n@functools.cache\ndef design(): return np.random.random(9)\n",
+                "def generate(rng): return design() + rng.random()",
+                MEAN,
+            ],
+            "not repeat",
+        ),
+        (
+            [
+                "def generate(rng): return lambda: rng.random()\n",
+                "@mc.method\ndef a(draw): return draw()\n@mc.method\ndef b(draw): return draw()",
+            ],
+            "shared between methods",
+        ),
     ],
 )
 def test_what_cannot_be_reproduced_is_refused(project, sections, message):
@@ -111,13 +130,28 @@ def test_what_cannot_be_reproduced_is_refused(project, sections, message):
 
 @pytest.mark.parametrize(
     ("wrap", "unwrap"),
-    [("x", "d"), ("(x, 1)", "d[0]"), ("{'x': x}", "d['x']"), ("pd.DataFrame({'x': x})", "d['x']")],
+    [
+        ("x", "d"),
+        ("(x, 1)", "d[0]"),
+        ("{'x': x}", "d['x']"),
+        ("pd.DataFrame({'x': x})", "d['x']"),
+        ("Data(x)", "d.centred"),
+    ],
 )
 def test_a_method_that_overwrites_its_data_harms_no_other(project, wrap, unwrap):
     vandalism = "d['x'] = 0.0" if wrap.startswith("pd") else f"{unwrap}.sort()"
     project.study(
         "import pandas as pd\n" * wrap.startswith("pd"),
         f"""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Data:
+            x: np.ndarray
+
+            def __post_init__(self):
+                self.centred = self.x - self.x.mean()
+
         def generate(rng):
             x = rng.normal(size=9)
             return {wrap}
@@ -135,6 +169,28 @@ def test_a_method_that_overwrites_its_data_harms_no_other(project, wrap, unwrap)
     )
     estimates = project.run().replications["estimate"].tolist()
     assert estimates[:20] == estimates[20:]
+
+
+def test_constants_drawn_while_loading_are_the_same_in_every_process(project):
+    project.study(
+        """
+        import random
+
+        EFFECT = np.random.normal() + random.random()
+
+        def generate(rng):
+            return EFFECT
+
+        def truth():
+            return EFFECT
+
+        @mc.method
+        def echo(x):
+            return x
+        """
+    )
+    summary = project.run().summary.set_index("measure")
+    assert summary.loc["bias", "value"] == pytest.approx(0, abs=1e-12)
 
 
 def test_blas_has_one_thread_with_one_job_too(project):

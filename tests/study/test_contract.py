@@ -1,5 +1,8 @@
 """What a study file may say, and what it may not."""
 
+import json
+import math
+
 import pytest
 from projects import GENERATE, MEAN, assert_same
 
@@ -18,6 +21,19 @@ import mcstudy as mc
         ([GENERATE, MEAN, "def truth(mu): ..."], "truth takes 'mu'"),
         ([GENERATE, "@mc.method\ndef m(x, k): ..."], "needs 'k'"),
         ([GENERATE, "@mc.method\ndef m(x): return {'n': 1}"], "output named 'n'"),
+        ([GENERATE, MEAN, "ALL = [mc.method(lambda x: 1)]"], "hidden inside 'ALL'"),
+        (
+            [GENERATE, "def timed(f): return lambda x: f(x)\n@timed", MEAN],
+            "hidden inside 'mean'",
+        ),
+        (
+            [
+                "@mc.batched\ndef generate(rng, size):",
+                " return rng.random(size), rng.random((3, size))",
+                "\n@mc.method\ndef m(data): return data[1].mean()",
+            ],
+            "whose first axis",
+        ),
         (["def generate(rng:\n"], "SyntaxError"),
         (["import not_installed"], r"study.py\", line 4[\s\S]*not_installed"),
     ],
@@ -143,3 +159,68 @@ def test_near_misses_in_names_are_pointed_out(project):
     notes = " ".join(project.run().manifest["notes"])
     assert "name it 'se'" in notes and "Did you mean 'treat'" in notes
     assert project.edit("treated", "treat").edit("SE", "se").run().manifest["notes"] == []
+
+
+def test_a_batched_method_that_forgets_its_axis_is_stopped(project):
+    project.study(GENERATE, "@mc.method\n@mc.batched\ndef m(x): return x.mean()")
+    with pytest.raises(mc.RunError, match="axis=1"):
+        project.run()
+
+
+def test_methods_and_outputs_in_other_usual_forms(project):
+    project.study(
+        GENERATE,
+        """
+        import pandas as pd
+
+        truth = {"slope": 2.0}
+
+        class Test:
+            def rejects(self, x):
+                return x.max() > x.min()
+
+        rejects = mc.method(Test().rejects)
+
+        @mc.method(by="term")
+        def single(x):
+            return {"term": "slope", "estimate": 5.0}
+
+        @mc.method(by="term")
+        def grouped(x):
+            frame = pd.DataFrame({"term": ["a", "b", "b"], "estimate": [2.0, 3.0, 4.0]})
+            return frame.groupby("term").sum()
+        """,
+    )
+    results = project.config(replications=2).run()
+    first = results.replications.query("replication == 0").fillna({"term": ""})
+    found = dict(zip(first["term"], first["estimate"], strict=True))
+    assert found == {"": 1, "slope": 5, "a": 2, "b": 7}
+    assert results.summary.query("measure == 'bias'")["value"].dropna().tolist() == [3]
+
+
+def test_an_infinite_level_leaves_the_manifest_strict_json(project):
+    project.config(data={"sd": [1, math.inf]}, title="To Infinity").run()
+    text = (project.out / "manifest.json").read_text()
+    design = json.loads(text, parse_constant=pytest.fail)["design"]
+    assert (design["levels"]["sd"], design["title"]) == ([1, math.inf], "To Infinity")
+
+
+def test_numbas_cache_does_not_outlive_an_edit_of_a_helper(project):
+    project.write("constants.py", "SHIFT = 1.0").study(
+        GENERATE,
+        """
+        import numba
+        from constants import SHIFT
+
+        @numba.njit(cache=True)
+        def shift():
+            return SHIFT
+
+        @mc.method
+        def m(x):
+            return shift()
+        """,
+    )
+    project.run()
+    project.edit("1.0", "2.0", "constants.py")
+    assert set(project.run().replications["estimate"]) == {2}

@@ -4,7 +4,10 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 from projects import GENERATE, HEAD, MEAN, assert_same
+
+import mcstudy as mc
 
 SESSION = """
 SHIFT = 0
@@ -52,3 +55,12 @@ def test_a_script_needs_no_main_guard_and_gets_a_report(project):
     assert output.count("rows: 50") == 1
     assert "def generate" in (project.folder / "results/study/manifest.json").read_text("utf-8")
     assert (project.folder / "results/study/report.html").is_file()
+
+
+def test_functions_of_one_name_are_refused(tmp_path):
+    def generate(rng):
+        return rng.random()
+
+    methods = [mc.method(lambda x, k=k: x * k) for k in (1, 2)]
+    with pytest.raises(mc.InputError, match="Two of the study's functions are named <lambda>"):
+        mc.run(study=[generate, *methods], seed=1, replications=2, out=tmp_path)

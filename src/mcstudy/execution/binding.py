@@ -17,16 +17,20 @@ from mcstudy.plan.work import Job, Scenario
 from mcstudy.study.arguments import converter
 from mcstudy.study.data_files import mirrored
 from mcstudy.study.definition import Function, Study
+from mcstudy.study.surroundings import borrowed_warning_settings
 
 # Takes a stream number, and the data where it is a method.
 Call = Callable[[int, Any], Any]
 _OWN_GENERATOR = re.compile(r"default_rng\(|RandomState\(|Random\(|random_state=\d")
+_SETS_WARNINGS_IN_A_CALL = r"\n[ \t].*(simplefilter|filterwarnings|seterr)\("
 
 
 class Binder:
-    def __init__(self, study: Study, job: Job, mirror: Path | None = None) -> None:
-        self.study, self.job = study, job
-        self.global_generators = GlobalGenerators()
+    def __init__(
+        self, study: Study, job: Job, mirror: Path | None, global_generators: GlobalGenerators
+    ) -> None:
+        self.study, self.job, self.global_generators = study, job, global_generators
+        self._sets_warnings = study.mentions(_SETS_WARNINGS_IN_A_CALL)
         paths = {name: mirrored(path, mirror) for name, path in job.files.paths.items()}
         self._convert = converter(study.parameters, paths)
         self._options = [converter(study.options(v.method), paths)(v.given) for v in job.variants]
@@ -101,6 +105,8 @@ class Binder:
                     "np.random and random for each replication."
                 )
 
+        if self._sets_warnings:  # they would hold for the rest of a task, wherever that ends
+            call = borrowed_warning_settings()(call)
         return self.global_generators.seeding(call, function.name, key, refuse)
 
 

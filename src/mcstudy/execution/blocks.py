@@ -1,13 +1,22 @@
 """A block of datasets, which plain methods see one by one and batched methods whole."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from mcstudy.errors import StudyRefused
 from mcstudy.execution import datasets
 
 # The data, the failure of `generate` if any, and its warnings. A tuple, as one is made very often.
 Drawn = tuple[Any, str | None, Sequence[str]]
+# Of each member of a block. None for one that has no shape.
+Shapes = list[tuple[int, ...] | None]
+
+
+def shapes_of(block: Any) -> Shapes:
+    return [getattr(leaf, "shape", None) for leaf in datasets.leaves(block)]
 
 
 class DrawnTogether:
@@ -15,9 +24,10 @@ class DrawnTogether:
 
     drawn = None
 
-    def __init__(self, first: int, size: int, whole: Drawn, probe_axes: list[bool] | None) -> None:
+    def __init__(self, first: int, size: int, whole: Drawn, probed: Shapes | None) -> None:
+        """`probed` is from a block of another size."""
         self.first, self.size, self._whole = first, size, whole
-        self._probe_axes = probe_axes
+        self._probed = probed
         self._axes: list[bool] = []
 
     def stacked(self) -> Drawn:
@@ -32,14 +42,20 @@ class DrawnTogether:
         return datasets.take(data, replication - self.first, self._axes), None, warnings
 
     def _find_axes(self, data: Any) -> list[bool]:
-        axes = datasets.leading_axes(data, self.size)
-        probed = self._probe_axes or axes
-        if len(probed) != len(axes) or not any(axes):
+        """A member is shared by all replications if its shape does not follow the block's size."""
+        leads = [
+            isinstance(leaf, np.ndarray) and leaf.shape[:1] == (self.size,)
+            for leaf in datasets.leaves(data)
+        ]
+        probed = self._probed
+        axes = list(map(operator.ne, shapes_of(data), probed)) if probed else leads
+        is_misshapen = any(axis and not lead for axis, lead in zip(axes, leads, strict=False))
+        if is_misshapen or not any(axes) or len(leads) != len(probed or leads):
             raise StudyRefused(
                 "A batched generate returns NumPy arrays whose first axis has one entry for each "
                 "of the `size` replications: one array, or a tuple or dict of them."
             )
-        return [here and there for here, there in zip(axes, probed, strict=True)]
+        return axes
 
 
 class DrawnApart:

@@ -16,9 +16,8 @@ _IMMUTABLE = {float, int, str, bool, type(None), np.float64, np.int64}
 
 def block_by_rule(one_dataset: Any) -> int:
     """The largest power of two, up to 1,024, whose datasets fit in 256 KiB."""
-    sizes: list[int] = []
-    _map(lambda leaf: sizes.append(getattr(leaf, "nbytes", 8)), one_dataset)
-    fitting = min(LARGEST_BLOCK, max(1, BLOCK_BYTES // max(1, sum(sizes))))
+    size = sum(getattr(leaf, "nbytes", 8) for leaf in leaves(one_dataset))
+    fitting = min(LARGEST_BLOCK, max(1, BLOCK_BYTES // max(1, size)))
     return 1 << fitting.bit_length() - 1
 
 
@@ -32,13 +31,10 @@ def private_copy(data: Any) -> Any:
     return copy.deepcopy(data) if members is None else _rebuild(data, map(private_copy, members))
 
 
-def leading_axes(block: Any, size: int) -> list[bool]:
-    """For each member of a block, whether its first axis is as long as the block."""
-    found: list[bool] = []
-    _map(
-        lambda leaf: found.append(isinstance(leaf, np.ndarray) and leaf.shape[:1] == (size,)), block
-    )
-    return found
+def leaves(data: Any) -> list[Any]:
+    """All that its tuples, lists, dicts and dataclasses hold."""
+    members = _members(data)
+    return [data] if members is None else [leaf for member in members for leaf in leaves(member)]
 
 
 def take(block: Any, position: int, has_axis: Sequence[bool]) -> Any:
@@ -75,7 +71,10 @@ def _rebuild(like: Any, members: Any) -> Any:
         return dict(zip(like, members, strict=True))
     if isinstance(like, tuple | list):
         return getattr(like, "_make", type(like))(members)
-    rebuilt = copy.copy(like)
-    for field, member in zip(dataclasses.fields(like), members, strict=True):
+    fields = dataclasses.fields(like)
+    # Attributes that are no fields, as __post_init__ may add, must not be shared either.
+    has_others = len(getattr(like, "__dict__", ())) > len(fields)
+    rebuilt = copy.deepcopy(like) if has_others else copy.copy(like)
+    for field, member in zip(fields, members, strict=True):
         object.__setattr__(rebuilt, field.name, member)
     return rebuilt

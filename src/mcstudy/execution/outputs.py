@@ -128,7 +128,7 @@ class Recorder:
         self._finished_bytes += segment.values.nbytes
 
     def _parse(self, result: Any, lead: tuple[int, ...]) -> tuple[Layout, np.ndarray, Any, Any]:
-        outputs = _named(result)
+        outputs = _named(result, self.axis)
         failure, warning = outputs.pop("failure", None), outputs.pop("warning", None)
         if not lead and _text(failure, "failed"):
             return _NOTHING, np.empty(0), failure, warning
@@ -136,6 +136,8 @@ class Recorder:
         if not outputs:
             raise ValueError('The method returned no output. Return, say, {"estimate": x.mean()}.')
         shape = (*lead, len(labels)) if labels else lead
+        if lead and lead != (1,):
+            _require_replications(outputs, lead[0])
         values = np.empty((len(outputs), *lead, len(labels) or 1))
         for column, (name, value) in zip(values, outputs.items(), strict=True):
             if name in self.reserved or not isinstance(name, str):
@@ -164,7 +166,8 @@ class Recorder:
         if self.axis not in outputs:
             raise ValueError(f"A method with by='{self.axis}' returns its labels as '{self.axis}'.")
         given = outputs.pop(self.axis)
-        labels = tuple(given.tolist() if hasattr(given, "tolist") else given)
+        given = given.tolist() if hasattr(given, "tolist") else given
+        labels = (given,) if isinstance(given, str | Real) else tuple(given)
         if not {*map(type, labels)} <= {int, str}:
             labels = tuple(x.item() if isinstance(x, np.generic) else x for x in labels)
             if not all(isinstance(x, str | Real) and x == x for x in labels):
@@ -174,12 +177,25 @@ class Recorder:
         return labels
 
 
-def _named(result: Any) -> dict[str, Any]:
-    if isinstance(result, Mapping) or hasattr(result, "items"):
-        return dict(result.items())
+def _require_replications(outputs: Mapping[str, Any], size: int) -> None:
+    """A forgotten axis=1 would repeat one number through the block, with a far too small MCSE."""
+    varying = [outputs["estimate"]] if "estimate" in outputs else outputs.values()
+    if not any(map(np.ndim, varying)):
+        raise ValueError(
+            f"A batched method returns a value for each of the block's {size} replications, not "
+            "one for all. Is axis=1 missing?"
+        )
+
+
+def _named(result: Any, axis: str | None) -> dict[str, Any]:
+    if isinstance(result, Mapping):
+        return dict(result)
+    if hasattr(result, "items"):  # from pandas, where a data frame's index may hold the labels
+        is_indexed = axis and getattr(getattr(result, "index", None), "name", None) == axis
+        return ({str(axis): result.index} if is_indexed else {}) | dict(result.items())
     if hasattr(result, "_asdict"):
         return result._asdict()
-    if isinstance(result, Real | np.ndarray):
+    if isinstance(result, Real | np.ndarray | np.bool_):
         return {"estimate": result}
     raise TypeError(
         f'A method returns named numbers, as {{"estimate": 1.5}}, not {type(result).__name__}.'

@@ -8,9 +8,8 @@ from time import perf_counter
 from typing import NamedTuple
 
 from mcstudy.errors import StudyRefused
-from mcstudy.execution import datasets
 from mcstudy.execution.binding import Binder, Call
-from mcstudy.execution.blocks import Drawn, DrawnApart, DrawnTogether
+from mcstudy.execution.blocks import Drawn, DrawnApart, DrawnTogether, Shapes, shapes_of
 from mcstudy.execution.outputs import Recorder, message_of
 from mcstudy.execution.segment import Segment
 from mcstudy.execution.trace import CALL, GENERATE, IDLE, SLOT_BITS, SPAN
@@ -158,27 +157,24 @@ class Replicator:
 
     def _blocks(self, scenario: Scenario, size: int, sliced: bool) -> Callable[[int], _Block]:
         """A function that draws the block of a given number."""
-        probe_axes = (
-            self._probe_axes(scenario, size) if sliced and self.study.generate.batched else None
-        )
+        probed = self._probe(scenario, size) if sliced and self.study.generate.batched else None
         generate = self.binder.generate(scenario, size)
 
         def draw_block(number: int) -> _Block:
             first = number * size
             self.trace[SPAN] = size
             if self.study.generate.batched:
-                return DrawnTogether(first, size, self._draw(generate, number, first), probe_axes)
+                return DrawnTogether(first, size, self._draw(generate, number, first), probed)
             return DrawnApart(
                 first, [self._draw(generate, r, first) for r in range(first, first + size)]
             )
 
         return draw_block
 
-    def _probe_axes(self, scenario: Scenario, size: int) -> list[bool] | None:
+    def _probe(self, scenario: Scenario, size: int) -> Shapes | None:
         """A shared array may happen to be as long as the block. A block of another size tells."""
-        other = 2 if size == 1 else 1
         try:
-            return datasets.leading_axes(self.binder.probe(scenario, other), other)
+            return shapes_of(self.binder.probe(scenario, 2 if size == 1 else 1))
         except _FATAL:
             raise
         except Exception:

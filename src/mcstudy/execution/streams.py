@@ -2,8 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -68,17 +67,6 @@ def seed_global_generators(rng: np.random.Generator) -> None:
     words = rng.bit_generator.random_raw(4).astype("<u8")
     np.random.seed(words[:2].view("<u4"))
     random.seed(words[2:].tobytes())
-
-
-@contextmanager
-def borrowed_global_generators() -> Iterator[None]:
-    """For running a study's code in the caller's own process."""
-    states = np.random.get_state(), random.getstate()
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])
-        random.setstate(states[1])
 
 
 class GlobalGenerators:

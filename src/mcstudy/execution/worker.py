@@ -1,6 +1,7 @@
 """The main loop of a worker process."""
 
 import contextlib
+import copy
 import ctypes
 import gc
 import os
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -17,13 +19,17 @@ from mcstudy.errors import InputError, RunError
 from mcstudy.execution.binding import Binder
 from mcstudy.execution.replicator import MAX_RESULT_BYTES, Replicator
 from mcstudy.execution.segment import Segment
-from mcstudy.execution.trace import PIECE, Position, open_trace, read_position
+from mcstudy.execution.streams import GlobalGenerators
+from mcstudy.execution.trace import CALL, IDLE, PIECE, Position, open_trace, read_position
 from mcstudy.plan.work import Job, Piece
 from mcstudy.study.data_files import mirrored
 from mcstudy.study.definition import Study, users_traceback
+from mcstudy.study.sources import Source
+from mcstudy.study.surroundings import borrowed_warning_settings
 
 _PR_SET_PDEATHSIG = 1
 _REHEARSED = 3
+_UNSEEDED = r"(default_rng|RandomState|Random|SeedSequence|PCG64|SFC64)\((None)?\)"
 
 
 class Task(NamedTuple):
@@ -60,8 +66,8 @@ class Worker:
         with contextlib.suppress(OSError):  # another machine need not have the folder
             os.chdir(mirrored(job.files.working_folder, self.mirror))
         self.stamps = job.files.stamps(self.mirror)
-        self.binder = Binder(Study(job.source, self.mirror), job, self.mirror)
-        self.replicator = Replicator(self.binder, trace, self._keep_traceback)
+        self.global_generators = GlobalGenerators()
+        self.replicator = self._load(job.source)
         self.outcome = Outcome()
 
     def run(self, task: Task) -> Outcome:
@@ -78,6 +84,17 @@ class Worker:
         if self.mirror is None and self.job.files.stamps(None) != self.stamps:
             self.job.files.check_unchanged()
         return self.outcome
+
+    def _load(self, source: Source) -> Replicator:
+        binder = Binder(Study(source, self.mirror), self.job, self.mirror, self.global_generators)
+        return Replicator(binder, self.trace, self._keep_traceback)
+
+    @cached_property
+    def _second_copy(self) -> Replicator:
+        """The study as another worker has it."""
+        self.trace[CALL] = IDLE
+        with borrowed_warning_settings():
+            return self._load(copy.deepcopy(self.job.source))
 
     def _compute(self, task: Task) -> None:
         if task.twice:
@@ -97,11 +114,24 @@ class Worker:
     def _rehearse(self, task: Task) -> None:
         """This also does the imports and compilation, which then stay out of the timing."""
         (piece,), self.trace[PIECE] = task.pieces, 0
-        piece = piece._replace(stop=min(piece.stop, piece.start + _REHEARSED))
+        # Backwards, so that a method which depends on another's call gives other numbers.
+        piece = piece._replace(
+            variants=piece.variants[::-1], stop=min(piece.stop, piece.start + _REHEARSED)
+        )
         segments = self.replicator.compute(piece, time.perf_counter() + task.seconds)
         if any(not note.failure for segment in segments for note in segment.notes):
-            self.binder.refuse_own_generator()
-        self.outcome.rehearsal = segments
+            self.replicator.binder.refuse_own_generator()
+        if self._may_keep_draws():
+            with self._second_copy.study.source.importable():
+                segments = self._second_copy.compute(piece, time.perf_counter() + task.seconds)
+        self.outcome.rehearsal = segments[::-1]
+
+    def _may_keep_draws(self) -> bool:
+        """Numbers that are drawn once and kept repeat within a process, but not in the next."""
+        study = self.replicator.study
+        return study.mentions(_UNSEEDED) or (
+            self.global_generators.in_use and study.mentions("(?i)cache")
+        )
 
     def _keep_traceback(self, position: int, error: BaseException) -> None:
         if position not in self.outcome.tracebacks:

@@ -163,13 +163,9 @@ class Experiment:
 
 
 def _typed(value: Any) -> Any:
-    return (
-        str(value)
-        if isinstance(value, Path)
-        else list(value)
-        if isinstance(value, range)
-        else to_plain(value)
-    )
+    if isinstance(value, Path):
+        return str(value)
+    return list(value) if isinstance(value, range) else to_plain(value)
 
 
 def run(

@@ -37,8 +37,9 @@ def spot_check(
         for difference in _self_differences(plan, finished):
             raise InputError(
                 f"The study does not repeat itself: {difference}. It uses a generator of its own, "
-                "the clock, or something kept from an earlier call. Take random numbers from an "
-                "argument named rng. Name a timing output `seconds` or `..._seconds`."
+                "the clock, or something kept from an earlier call or shared between methods. Take "
+                "random numbers from an argument named rng, and draw a fixed design from a seed of "
+                "its own. Name a timing output `seconds` or `..._seconds`."
             )
         for difference in stored_differences(plan, finished, store):
             cause = (

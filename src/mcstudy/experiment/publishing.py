@@ -5,6 +5,7 @@ stage that is up to date is skipped, and what is out of date is removed.
 """
 
 import json
+import re
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -153,7 +154,7 @@ class Publisher:
     def _record(self, stage: str, key: str, names: Sequence[str]) -> None:
         files = {name: file_digest(self.folder / name) for name in names}
         self.manifest["stages"][stage] = {"key": key, "files": files}
-        write_output(self.folder / "manifest.json", json.dumps(self.manifest, indent=1).encode())
+        write_output(self.folder / "manifest.json", _strict_json(self.manifest).encode())
 
     def _remove(self, stage: str) -> None:
         """Only files that are still exactly as they were written."""
@@ -162,6 +163,12 @@ class Publisher:
             changed_files(self.folder, files)
         ):
             (self.folder / name).unlink(missing_ok=True)
+
+
+def _strict_json(value: Any) -> str:
+    """A level may be infinite. JSON has no word for that, but 1e999 is read as infinity."""
+    text = json.dumps(value, indent=1)  # only a number can end a line without a quote or bracket
+    return re.sub(r"NaN(?=,?\n)", "null", re.sub(r"Infinity(?=,?\n)", "1e999", text))
 
 
 def changed_files(folder: Path, digests: Mapping[str, str]) -> list[str]:

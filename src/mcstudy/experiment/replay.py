@@ -12,12 +12,13 @@ from mcstudy.errors import InputError, RunError, suggest
 from mcstudy.execution.binding import Binder
 from mcstudy.execution.replicator import Replicator
 from mcstudy.execution.segment import Segment, first_difference
-from mcstudy.execution.streams import borrowed_global_generators
+from mcstudy.execution.streams import GlobalGenerators
 from mcstudy.execution.trace import open_trace
 from mcstudy.plan.model import Plan
 from mcstudy.plan.work import Piece, Scenario, describe
 from mcstudy.store.reader import Store
 from mcstudy.study.definition import users_traceback
+from mcstudy.study.surroundings import borrowed_global_generators
 from mcstudy.terminal import shortened
 
 
@@ -106,7 +107,7 @@ def _replicator(plan: Plan, errors: list[BaseException]) -> Iterator[Replicator]
     from threadpoolctl import threadpool_limits
 
     with borrowed_global_generators(), plan.source.importable(), threadpool_limits(1):
-        binder = Binder(plan.study, plan.job(), plan.mirror)
+        binder = Binder(plan.study, plan.job(), plan.mirror, GlobalGenerators())
         binder.global_generators.in_use = True
         replicator = Replicator(binder, open_trace(), lambda _, error: errors.append(error))
         with replicator.recording_warnings():

@@ -30,4 +30,6 @@ def naming_hints(inventory: Inventory) -> Iterator[str]:
     lacking = [label for label in labels if label not in keys]
     if lacking and (unused := keys.keys() - labels):
         key = min(unused, key=str)
-        yield f"truth has a value for '{key}', which no method returns. {suggest(key, lacking)}"
+        is_mistyped = str(key) in map(str, lacking)
+        advice = "Text does not match a number." if is_mistyped else suggest(key, lacking)
+        yield f"truth has a value for '{key}', which no method returns. {advice}"

@@ -18,8 +18,12 @@ _FIRST = ("bias", "empirical_se", "coverage", "rejection", "mean")
 
 def overview(summary: Summary) -> str:
     rows = summary.rows
-    chosen = sorted((m for m in summary.present() if _rank(m) is not None), key=_rank)  # type: ignore[arg-type]
-    codes = [summary.measures.index(measure) for measure in chosen[:_MOST_MEASURES]]
+    ranked = sorted(
+        (rank, code)
+        for code in np.unique(rows["quantity"]).tolist()
+        if (rank := _rank(summary.measures[code])) is not None
+    )
+    codes = [code for _, code in ranked[:_MOST_MEASURES]]
     listed = np.flatnonzero(np.isin(rows["quantity"], codes))
     keys = np.stack([rows[name][listed] for name in ("scenario", "variant", "label")])
     cell = np.concatenate([[0], np.diff(keys).any(0).cumsum()]) if len(listed) else listed
@@ -29,7 +33,7 @@ def overview(summary: Summary) -> str:
         measure = summary.measures[rows["quantity"][row]]
         line[_heading(measure)] = rounded(rows["value"][row], rows["mcse"][row])
     labels = [n for n in summary.cells.row(0, 0, 0) if any(n in line for line in lines.values())]
-    header = [*labels, *map(_heading, chosen[:_MOST_MEASURES])]
+    header = [*labels, *(_heading(summary.measures[code]) for code in codes)]
     body = [[line.get(name, "") for name in header] for line in lines.values()]
     more = int(cell.max(initial=-1)) + 1 - len(lines)
     rest = f"{counted(more, 'more row')} and all" if more else "All"

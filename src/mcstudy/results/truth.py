@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mcstudy.errors import InputError
-from mcstudy.execution.streams import Streams, borrowed_global_generators, seed_global_generators
+from mcstudy.execution.streams import Streams, seed_global_generators
 from mcstudy.plan.model import Plan
 from mcstudy.results.cells import Cells
 from mcstudy.study.arguments import converter
 from mcstudy.study.data_files import mirrored
 from mcstudy.study.definition import Function, users_code
+from mcstudy.study.surroundings import borrowed_global_generators
 
 Known = float | dict[Any, float]
 

@@ -3,10 +3,12 @@
 import ast
 import contextlib
 import inspect
+import re
 import traceback
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from mcstudy.errors import InputError, suggest
 from mcstudy.study.arguments import REQUIRED, Parameter, to_plain
 from mcstudy.study.markers import Block, marks
 from mcstudy.study.sources import Source
+from mcstudy.study.surroundings import borrowed_global_generators
 
 TABLE_COLUMNS = {"method", "replication", "failure", "warning"}
 SUMMARY_COLUMNS = {"output", "measure", "value", "mcse", "replications"}
@@ -53,7 +56,8 @@ class Function:
 class Study:
     def __init__(self, source: Source, mirror: Path | None = None) -> None:
         self.source = source
-        with users_code(f"Loading {source.name}"):
+        # A file may draw constants as it loads, and every process must get the same.
+        with users_code(f"Loading {source.name}"), borrowed_global_generators():
             self.names = names = source.load(mirror)
         self.doc: str | None = inspect.cleandoc(names.get("__doc__") or "") or None
         if not callable(names.get("generate")):
@@ -96,12 +100,21 @@ class Study:
     def axes(self) -> list[str]:
         return list(dict.fromkeys(method.axis for method in self.methods.values() if method.axis))
 
+    def mentions(self, pattern: str) -> bool:
+        """Whether its text matches, which spares other studies the cost of a precaution."""
+        return re.search(pattern, self._text) is not None
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(self.source.texts().values())
+
     def _mistakes(self) -> Iterator[str]:
         first = self.generate.signature[:1]
         if not first or first[0].default is not REQUIRED or "rng" in self.generate.parameters:
             yield "The first argument of generate is the random generator: generate(rng, ...)."
         if self.generate.batched and "size" not in self.generate.parameters:
             yield "A batched generate takes size, the number of datasets: generate(rng, size, ...)."
+        yield from self._hidden_methods()
         if not self.methods:
             yield "There is no method. Mark each one with @mc.method."
         options = {name for method in self.methods for name in self.options(method)}
@@ -112,20 +125,34 @@ class Study:
                 yield f"'{name}' names both an axis and a parameter. Rename one."
         for method in self.methods.values():
             yield from self._method_mistakes(method)
-        helpers = [
-            (self.truth, set()),
-            *((f, options | {"method"}) for f in self.theories.values()),
-        ]
+        helpers = [(theory, options | {"method"}) for theory in self.theories.values()]
+        if self.truth:
+            helpers.append((self.truth, set()))
         if callable(self.block):
             helpers.append((Function("block", self.block), set()))
         for helper, extra in helpers:
-            for name, parameter in helper.parameters.items() if helper else ():
+            for name, parameter in helper.parameters.items():
                 if name not in {*self.parameters, *extra} and parameter.default is REQUIRED:
-                    assert helper is not None
                     yield (
                         f"{helper.name} takes '{name}', which is not a parameter of generate. "
                         + suggest(name, self.parameters)
                     )
+
+    def _hidden_methods(self) -> Iterator[str]:
+        """A marked function that no top-level name stands for would be left out without a word."""
+        found = [inspect.unwrap(method.call) for method in self.methods.values()]
+        for name, value in self.names.items():
+            for held in () if name in self.methods else _held_by(value):
+                if (
+                    marks(held).get("method")
+                    and held.__module__ == self.names.get("__name__")
+                    and inspect.unwrap(held) not in found
+                ):
+                    yield (
+                        f"A method is hidden inside '{name}'. Put @mc.method above other "
+                        "decorators, and give each method a top-level name of its own."
+                    )
+                    break
 
     def _method_mistakes(self, method: Function) -> Iterator[str]:
         if not method.signature or method.signature[0].name == "rng":
@@ -141,9 +168,19 @@ class Study:
                 )
 
 
+def _held_by(value: Any) -> Iterator[Any]:
+    if type(value) in (list, tuple, dict):
+        items = value.values() if type(value) is dict else value
+        yield from filter(callable, items)
+    elif inspect.isfunction(value):
+        for cell in value.__closure__ or ():
+            with contextlib.suppress(ValueError):  # an empty cell
+                yield cell.cell_contents
+
+
 def _optional_function(name: str, names: Mapping[str, Any]) -> Function | None:
     value = names.get(name)
-    if name == "truth" and isinstance(value, int | float):
+    if name == "truth" and isinstance(value, Real | Mapping):
         return Function(name, lambda: value)
     return Function(name, value) if callable(value) and not marks(value).get("method") else None
 

@@ -1,6 +1,8 @@
 """The decorators that a study file uses. They mark a function and leave it callable as it was."""
 
+import inspect
 from collections.abc import Callable
+from functools import partial, update_wrapper
 from typing import Any, TypeVar, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,6 +40,8 @@ def _mark(function: Any, **new: Any) -> Any:
     def decorate(function: Any) -> Any:
         if not callable(function):
             raise TypeError('Name the argument: @mc.method(by="strip"), @mc.batched(block=100).')
+        if inspect.ismethod(function) or inspect.isbuiltin(function):  # these take no attribute
+            function = update_wrapper(partial(function), function)
         function.__mcstudy__ = marks(function) | new
         return function
 

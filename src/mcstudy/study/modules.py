@@ -6,22 +6,27 @@ stale bytecode is never loaded, and that a worker needs no copy of the files.
 
 import ast
 import linecache
+import re
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import decode_source, module_from_spec, resolve_name
+from importlib.util import decode_source, find_spec, module_from_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from mcstudy.files import file_stem
+from mcstudy.study.canonical import digest
 from mcstudy.study.data_files import mirrored
+from mcstudy.study.surroundings import numba_cache
+
+_CACHES_CODE = re.compile(r"\bcache\s*=\s*True")
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,18 @@ class SourceFiles(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         text, file = self.modules[module.__name__].text, str(module.__file__)
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-        exec(compile(text, file, "exec", dont_inherit=True), module.__dict__)
+        is_cached = "numba" in text and _CACHES_CODE.search(text) and find_spec("numba")
+        with numba_cache(self.folder, digest(self.texts())[:12]) if is_cached else nullcontext():
+            exec(compile(text, file, "exec", dont_inherit=True), module.__dict__)
+
+    def texts(self) -> dict[str, str]:
+        """By file name."""
+        if self.main not in self.loaded:
+            self.capture_imports()
+        return {
+            module.path.name if name == self.main else f"{name}.py": module.text
+            for name, module in self.modules.items()
+        }
 
     def capture_imports(self) -> None:
         """Capture every local module that is named anywhere, inside functions too."""

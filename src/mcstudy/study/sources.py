@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from mcstudy.errors import InputError
 from mcstudy.study.modules import SourceFiles
 
 
@@ -53,11 +54,7 @@ class FileSource:
         return self._reach.code(function)
 
     def texts(self) -> dict[str, str]:
-        self.files.capture_imports()
-        return {
-            module.path.name if name == self.files.main else f"{name}.py": module.text
-            for name, module in self.files.modules.items()
-        }
+        return self.files.texts()
 
     @cached_property
     def _reach(self) -> Any:
@@ -76,6 +73,11 @@ class FunctionSource:
 
         reach = LiveReach()
         named = {function.__name__: function for function in functions}
+        for lost in (f for f in functions if named[f.__name__] is not f):
+            raise InputError(
+                f"Two of the study's functions are named {lost.__name__}. Give each its own "
+                "__name__, or make them one method with an option."
+            )
         self._ingredients = {name: reach.ingredients(f) for name, f in named.items()}
         self._code = reach.code
         self._pickled = reach.pickle(named)
