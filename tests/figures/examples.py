@@ -87,10 +87,10 @@ reference: mean
 """
 
 
-def run_study(folder, more_config=""):
+def run_study(folder, more_config="", report=True):
     (folder / "study.py").write_text(STUDY, encoding="utf-8")
     (folder / "config.yaml").write_text(CONFIG + more_config, encoding="utf-8")
-    return mc.run(folder / "config.yaml", out=folder / "out", jobs=1)
+    return mc.run(folder / "config.yaml", out=folder / "out", jobs=1, report=report)
 
 
 def with_theory(results):

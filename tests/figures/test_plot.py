@@ -14,7 +14,8 @@ from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.figures import save_figure
 from mcstudy.figures.checks import check_spec
 from mcstudy.figures.kinds import KINDS
-from mcstudy.figures.theme import WIDTHS, literals
+from mcstudy.figures.lettering import literals
+from mcstudy.figures.theme import WIDTHS
 from mcstudy.files import is_signed
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -44,7 +45,7 @@ def hostile():
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return run_study(tmp_path_factory.mktemp("study"), "figures: []")
+    return run_study(tmp_path_factory.mktemp("study"), report=False)
 
 
 def measured(results, measure, method):

@@ -8,7 +8,7 @@ import typer
 _MOST_ROWS = 200
 
 
-def _column(help: str, metavar: str = "COL") -> Any:
+def _option(help: str, metavar: str = "COL") -> Any:
     return typer.Option(metavar=metavar, help=help)
 
 
@@ -16,24 +16,24 @@ def summarize(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A CSV, TSV, parquet, Stata or Excel table.")
     ],
-    estimate: Annotated[str, _column("The estimates.")],
-    se: Annotated[str | None, _column("Their standard errors.")] = None,
-    df: Annotated[str | None, _column("Degrees of freedom, for t intervals.", "NUMBER|COL")] = None,
-    lower: Annotated[str | None, _column("Lower confidence limits.")] = None,
-    upper: Annotated[str | None, _column("Upper confidence limits.")] = None,
-    p_value: Annotated[str | None, _column("P-values.")] = None,
-    truth: Annotated[str | None, _column("The true value.", "NUMBER|COL")] = None,
-    method: Annotated[str | None, _column("Tells the methods apart.")] = None,
-    replication: Annotated[str | None, _column("Pairs the methods' rows.")] = None,
-    by: Annotated[list[str] | None, _column("Tells the scenarios apart. Repeatable.")] = None,
-    reference: Annotated[str | None, _column("The method to compare with.", "NAME")] = None,
-    level: Annotated[float, _column("The level of intervals and tests.", "NUMBER")] = 0.95,
-    null_value: Annotated[float, _column("The value that tests try to reject.", "NUMBER")] = 0.0,
+    estimate: Annotated[str, _option("The estimates.")],
+    se: Annotated[str | None, _option("Their standard errors.")] = None,
+    df: Annotated[str | None, _option("Degrees of freedom, for t intervals.", "NUMBER|COL")] = None,
+    lower: Annotated[str | None, _option("Lower confidence limits.")] = None,
+    upper: Annotated[str | None, _option("Upper confidence limits.")] = None,
+    p_value: Annotated[str | None, _option("P-values.")] = None,
+    truth: Annotated[str | None, _option("The true value.", "NUMBER|COL")] = None,
+    method: Annotated[str | None, _option("Tells the methods apart.")] = None,
+    replication: Annotated[str | None, _option("Pairs the methods' rows.")] = None,
+    by: Annotated[list[str] | None, _option("Tells the scenarios apart. Repeatable.")] = None,
+    reference: Annotated[str | None, _option("The method to compare with.", "NAME")] = None,
+    level: Annotated[float, _option("The level of intervals and tests.", "NUMBER")] = 0.95,
+    null_value: Annotated[float, _option("The value that tests try to reject.", "NUMBER")] = 0.0,
     mcse: Annotated[
-        str, _column("With normal, the formulas of simsum and rsimsum.", "KIND")
+        str, _option("With normal, the formulas of simsum and rsimsum.", "KIND")
     ] = "distribution-free",
-    out: Annotated[Path | None, _column("Write the summary as .csv or .parquet.", "FILE")] = None,
-    report: Annotated[Path | None, _column("Write figures, tables and report here.", "DIR")] = None,
+    out: Annotated[Path | None, _option("Write the summary as .csv or .parquet.", "FILE")] = None,
+    report: Annotated[Path | None, _option("Write figures, tables and report here.", "DIR")] = None,
 ) -> None:
     """Measure the performance of estimates from any program."""
     from mcstudy import external
@@ -61,11 +61,11 @@ def summarize(
         report=report,
     )
     selector = Selector(results)
-    table = comparison(selector, selector.quantities, most_rows=_MOST_ROWS)
-    print(aligned([table.header, *table.rows], table.label_count))
-    print(
-        table.note.replace("summary.csv has", "--out writes"), *results.manifest["notes"], sep="\n"
+    table = comparison(
+        selector, selector.quantities, most_rows=_MOST_ROWS, remedy="--out writes them all"
     )
+    print(aligned([table.header, *table.rows], table.label_count))
+    print(table.note, *results.manifest["notes"], sep="\n")
     if out:
         print(f"Summary: {out}")
     if report:

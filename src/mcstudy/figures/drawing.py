@@ -22,7 +22,8 @@ def plot(results: Results, kind: str, **spec: Any) -> Figure:
 
     For example: `plot(results, "line", measure="coverage", x="n", color="method")`.
     """
-    for key in spec.keys() - FigureSpec.model_fields:
+    if unknown := [key for key in spec if key not in FigureSpec.model_fields]:
+        key = unknown[0]
         raise InputError(f"A figure has no key '{key}'. {suggest(key, FigureSpec.model_fields)}")
     try:
         checked = FigureSpec(kind=kind, **spec)

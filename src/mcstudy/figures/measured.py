@@ -111,14 +111,18 @@ def draw_points(
     look: dict[str, Any],
 ) -> None:
     """Values with their intervals and theory, at places along the other axis."""
-    order = 1 if direction == "y" else -1
-    bars = axes.vlines if direction == "y" else axes.hlines
+    bars, tick = (axes.vlines, "_") if direction == "y" else (axes.hlines, "|")
+
+    def plot(values: np.ndarray, style: dict[str, Any]) -> None:
+        x, y = (places, values) if direction == "y" else (values, places)
+        axes.plot(x, y, **style)
+
     bars(places, rows["@low"], rows["@high"], color=look["color"], linewidth=1.1)
-    axes.plot(*(places, rows["value"].to_numpy())[::order], linestyle="", **look)
+    plot(rows["value"].to_numpy(), look | {"linestyle": ""})
     for is_limit, theory in theory_of(rows):
-        mark: Any = {"marker": "x" if is_limit else "|_"[direction == "y"], "linestyle": ""}
+        mark: Any = {"marker": "x" if is_limit else tick, "linestyle": ""}
         mark |= {"color": "black", "markersize": 4 if is_limit else 7, "markeredgewidth": 0.8}
-        axes.plot(*(places, theory)[::order], **mark)
+        plot(theory, mark)
         sheet.key(THEORY_LABELS[is_limit], **mark)
 
 

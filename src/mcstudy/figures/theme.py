@@ -1,13 +1,10 @@
 """The look that all figures share."""
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib
 from cycler import cycler
-
-from mcstudy.results.selection import one_line, wrapped
 
 # Okabe and Ito's colour-blind-safe set without its yellow, then five of Paul Tol's.
 COLORS = (
@@ -18,9 +15,6 @@ MARKERS = "os^DvPX<>ph*"
 GREY = "#666666"
 WIDTHS = {"single": 89 / 25.4, "medium": 136 / 25.4, "double": 183 / 25.4}
 SMALL = 7
-# The inches that a character and a line of small text take.
-CHARACTER, LINE = 0.059, 0.118
-_MOST_LINES = 8
 
 _SETTINGS: Any = {
     "axes.labelsize": 8,
@@ -58,23 +52,3 @@ _SETTINGS: Any = {
 def style() -> AbstractContextManager[None]:
     """In this context, matplotlib draws with colour-blind-safe colours and a journal's fonts."""
     return matplotlib.rc_context(_SETTINGS)
-
-
-def literal(text: str, inches: float, most_lines: int = 3) -> str:
-    """Users' text, wrapped to a width, that matplotlib won't take for mathematics."""
-    text, width = one_line(text), max(6, int(inches / CHARACTER))
-    lines = wrapped(text, width)
-    if len(lines) > most_lines:
-        # Long labels tend to differ at one of their ends.
-        start = text[: width // 2] if most_lines == 1 else ""
-        lines = [*lines[: most_lines - 1], f"{start}…{text[len(start) + 1 - width :]}"]
-    return "\n".join(lines).replace("$", r"\$")
-
-
-def literals(texts: Sequence[str], inches: float, most_lines: int = 3) -> list[str]:
-    """Labels as `literal` gives them, but on more lines if cutting would make two of them alike."""
-    while True:
-        shown = [literal(text, inches, most_lines) for text in texts]
-        if len(set(shown)) == len(set(texts)) or most_lines >= _MOST_LINES:
-            return shown
-        most_lines += 1

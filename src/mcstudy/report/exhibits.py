@@ -15,8 +15,8 @@ from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.errors import InputError, RunError
 from mcstudy.figures.defaults import default_specs
 from mcstudy.figures.drawing import draw
+from mcstudy.figures.margins import mark_partial
 from mcstudy.figures.saving import freeze_layout, render
-from mcstudy.figures.sheet import mark_partial
 from mcstudy.figures.theme import style
 from mcstudy.files import write_output
 from mcstudy.report.names import FileNames

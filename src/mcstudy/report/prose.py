@@ -10,7 +10,8 @@ import pandas as pd
 from mcstudy.errors import counted
 from mcstudy.figures.defaults import headline
 from mcstudy.measures.definition import COMPLETE_CASE
-from mcstudy.results.selection import ABSENT, PARTIAL, Selector, groups, level_texts
+from mcstudy.results.selection import ABSENT, PARTIAL, Selector, groups
+from mcstudy.results.wording import level_texts
 from mcstudy.tables.contents import theory_gaps
 
 _MOST_LISTED = 12
@@ -42,12 +43,12 @@ class Prose:
     @cached_property
     def parameters(self) -> dict[str, str]:
         """Each data parameter's levels, with those left at their defaults last."""
-        swept = {
-            name: _levels(["none"] * (ABSENT in set(self.cells[name])) + self.selector.texts[name])
-            for name in self.design.parameters
-        }
+        swept = {}
+        for name in self.design.parameters:
+            texts = self.selector.texts[name]
+            swept[name] = _levels(["none", *texts] if ABSENT in set(self.cells[name]) else texts)
         defaults = self.manifest.get("defaults") or {}
-        return swept | {n: self._text(n, value) for n, value in defaults.items() if n not in swept}
+        return swept | {n: self._level(n, value) for n, value in defaults.items() if n not in swept}
 
     @property
     def parameter_list(self) -> list[tuple[str, str]]:
@@ -59,7 +60,7 @@ class Prose:
         described = []
         for code, cells in self.cells.groupby("method"):
             about = known.get(self.selector.levels["method"][code], {})
-            settings = {key: self._text(key, v) for key, v in about.get("defaults", {}).items()}
+            settings = {key: self._level(key, v) for key, v in about.get("defaults", {}).items()}
             for column in [*self.design.options, *self.design.axes]:
                 texts = [self.selector.text(column, c) for c in sorted(cells[column].unique())]
                 if any(texts):
@@ -72,7 +73,7 @@ class Prose:
     def measures(self) -> list[tuple[str, str]]:
         """Each measure's label, and what it means."""
         return [
-            (self.selector.measure_label(name), about["description"])
+            (self.selector.labeller.measure(name), about["description"])
             for name, about in self.manifest["measures"].items()
             if not name.endswith(COMPLETE_CASE)
         ]
@@ -88,7 +89,7 @@ class Prose:
         method = cell.pop("method", None)
         if method is None:
             return None
-        name = self.selector.texts_of("method", [method])[0]
+        name = self._level("method", method)
         return ", ".join(filter(None, [name, *self._settings(cell)]))
 
     @property
@@ -117,7 +118,8 @@ class Prose:
         by_label: dict[str, list[float]] = {}
         for row in known.to_dict("records"):
             label = self._settings({name: row[name] for name in axes if pd.notna(row[name])})
-            by_label.setdefault(" for " * bool(label) + ", ".join(label), []).append(row["truth"])
+            ending = f" for {', '.join(label)}" if label else ""
+            by_label.setdefault(ending, []).append(row["truth"])
         if len(by_label) > _MOST_ESTIMANDS or known["truth"].nunique() == 1:
             by_label = {"": known["truth"].tolist()}
         if by_label:
@@ -145,7 +147,8 @@ class Prose:
     def paragraph(self) -> str:
         """A paper's methods paragraph."""
         parts = [self._data(), self.truth, self._methods(), self._measures(), self._failures()]
-        return " ".join(filter(None, [PARTIAL * self.design.partial, *parts, self._software()]))
+        warning = PARTIAL if self.design.partial else None
+        return " ".join(filter(None, [warning, *parts, self._software()]))
 
     def _data(self) -> str:
         varying = self.selector.varying(self.cells, self.design.parameters)
@@ -178,7 +181,7 @@ class Prose:
             own = "; ".join(text for text in settings if text not in common)
             named.append(f"{name} ({own})" if own else name)
         if "study" in self.manifest:
-            each = f", each with {'; '.join(common)}" * bool(common)
+            each = f", each with {'; '.join(common)}" if common else ""
             return f"We applied {_listed(named)} to every simulated dataset{each}."
         return f"We assessed {_listed(named)}."
 
@@ -210,11 +213,11 @@ class Prose:
             return f"We used {tool} on Python {provenance['python']}, with seed {seed}."
         return f"The measures were computed with {tool}."
 
-    def _text(self, name: str, value: Any) -> str:
-        return self.selector.texts_of(name, [value])[0]
+    def _level(self, name: str, value: Any) -> str:
+        return self.selector.labeller.levels(name, [value])[0]
 
     def _settings(self, values: Mapping[str, Any]) -> list[str]:
-        return [f"{self.selector.name(n)} = {self._text(n, value)}" for n, value in values.items()]
+        return [f"{self.selector.name(n)} = {self._level(n, value)}" for n, value in values.items()]
 
     @staticmethod
     def example(entry: Mapping[str, Any]) -> str:

@@ -10,10 +10,10 @@ from mcstudy.errors import InputError, RunError
 from mcstudy.figures.defaults import headline
 from mcstudy.files import check_replaceable
 from mcstudy.measures.definition import COMPLETE_CASE
-from mcstudy.report import prose
 from mcstudy.report.exhibits import Analysis, Exhibits
 from mcstudy.report.names import FileNames
 from mcstudy.report.pages import write_page
+from mcstudy.report.prose import Prose
 from mcstudy.report.table_files import write_table
 from mcstudy.results.selection import Selector
 from mcstudy.results.view import Results
@@ -24,9 +24,7 @@ _MOST_OPEN_TABLES = 4
 
 
 @dataclass(frozen=True)
-class Shelved:
-    """A table and its files."""
-
+class SavedTable:
     table: Table
     files: list[Path]
 
@@ -46,29 +44,29 @@ def write_report(
     errors, names = exhibits.errors, FileNames()
     written = [path for picture in exhibits.pictures for path in picture.files]
 
-    def shelve(table: Table, name: str) -> Shelved:
+    def save(table: Table, name: str) -> SavedTable:
         files = []
         try:
             files = write_table(table, folder / "tables", names.claim(name))
         except InputError as error:
             errors.append(error)
         written.extend(files)
-        return Shelved(table, files)
+        return SavedTable(table, files)
 
     first = headline(selector)
     tables = {
-        (q.output, q.measure): shelve(comparison(selector, [q], most_rows=_MOST_ROWS), q.name)
+        (q.output, q.measure): save(comparison(selector, [q], most_rows=_MOST_ROWS), q.name)
         for q in dict.fromkeys([*first, *selector.quantities])
     }
     with_theory = set(zip(results.theory["output"], results.theory["measure"], strict=True))
     theory = [
-        shelve(against_theory(selector, q, _MOST_ROWS), f"{q.name}_theory")
+        save(against_theory(selector, q, _MOST_ROWS), f"{q.name}_theory")
         for q in selector.quantities
         if (q.output, q.measure) in with_theory
     ]
     config = results.manifest.get("config")
     # No error, since a run of fewer methods or levels leaves some labels unused.
-    unknown = selector.unknown_labels(selector.labels)
+    unknown = selector.labeller.unknown(selector.labeller.labels)
     page = write_page(
         folder / "report.html",
         "report.html",
@@ -76,13 +74,13 @@ def write_report(
         manifest=results.manifest,
         study=results.manifest.get("study"),
         config=config and yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
-        prose=prose.Prose(selector),
+        prose=Prose(selector),
         exhibits=exhibits,
         notes=[*results.manifest.get("notes", []), *unknown],
         # Each table, with its complete-case twin where methods failed on different replications.
         tables=[
-            (shelved, tables.get((output, measure + COMPLETE_CASE)))
-            for (output, measure), shelved in tables.items()
+            (saved, tables.get((output, measure + COMPLETE_CASE)))
+            for (output, measure), saved in tables.items()
             if not measure.endswith(COMPLETE_CASE)
         ],
         open_tables=min(len(first), _MOST_OPEN_TABLES),

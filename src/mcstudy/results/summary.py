@@ -11,8 +11,8 @@ import pyarrow as pa
 from mcstudy.errors import InputError, counted, suggest
 from mcstudy.files import spreadsheet_text
 from mcstudy.measures.declared import distinct_measures
-from mcstudy.measures.definition import Measure
-from mcstudy.measures.evaluation import COMPLETE_CASE, Lacking, measure_panel
+from mcstudy.measures.definition import COMPLETE_CASE, Measure
+from mcstudy.measures.evaluation import Lacking, measure_panel
 from mcstudy.measures.panel import Panel, Settings
 from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
@@ -36,6 +36,7 @@ class Summary:
         settings: Settings,
     ) -> None:
         self.cells, self.settings = cells, settings
+        # By the code that the rows hold in "quantity".
         self.measures: list[Measure] = []
         self._codes: dict[tuple[str, str], int] = {}
         self._lacking: dict[str, list[str]] = {}
@@ -122,11 +123,13 @@ class Summary:
         for found in measure_panel(panel, extra, self.settings):
             if isinstance(found, Lacking):
                 names = self._lacking.setdefault(found.measure.name, [])
-                names += [found.name] * (found.name not in names)
+                if found.name not in names:
+                    names.append(found.name)
                 continue
             member, measure, *results = found
             quantity = self._codes.setdefault((measure.output, measure.name), len(self._codes))
-            self.measures[quantity : quantity + 1] = [measure]
+            if quantity == len(self.measures):
+                self.measures.append(measure)
             is_labelled = measure.output != "failure"
             label = labels[member] if is_labelled else 0
             place = np.arange(len(labels[member])) if is_labelled else len(labels[member])

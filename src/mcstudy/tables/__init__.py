@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from mcstudy.errors import InputError, suggest
-from mcstudy.results.selection import Quantity, Selector, one_line
+from mcstudy.results.selection import Quantity, Selector
 from mcstudy.results.view import Results
+from mcstudy.results.wording import one_line
 from mcstudy.tables.contents import Table, comparison
 from mcstudy.tables.latex import latex
 from mcstudy.tables.plain import markdown, spreadsheet

@@ -10,7 +10,8 @@ import pandas as pd
 from mcstudy.errors import InputError
 from mcstudy.measures.intervals import wilson_margin
 from mcstudy.results.rounding import rounded, to_decimals
-from mcstudy.results.selection import ABSENT, PARTIAL, Quantity, Selector, groups, one_line
+from mcstudy.results.selection import ABSENT, PARTIAL, Quantity, Selector, groups
+from mcstudy.results.wording import one_line
 
 _MOST_METHOD_COLUMNS = 12
 
@@ -34,8 +35,12 @@ def comparison(
     where: Mapping[str, Any] | None = None,
     most_rows: int | None = None,
     digits: Mapping[Quantity, int] | None = None,
+    remedy: str = "summary.csv has them all",
 ) -> Table:
-    """A column for each method, and a row for each measure and scenario."""
+    """A column for each method, and a row for each measure and scenario.
+
+    `remedy` tells the reader where to find the rows beyond `most_rows`.
+    """
     design = selector.design
     cells = _stacked(selector, quantities, where)
     across = ["method", *selector.varying(cells, design.options)]
@@ -55,13 +60,12 @@ def comparison(
         places = decimals[keys[row, 0]]
         text = rounded(value, mcse) if places is None else to_decimals(value, mcse, places)
         body[row][column] = text
-    has_measure_column = len(quantities) > 1 or not down
-    labels = [
-        [one_line(quantities[key[0]].label)] * has_measure_column
-        + [selector.text(name, code) for name, code in zip(down, key[1:], strict=True)]
-        for key in keys[:most_rows]
-    ]
-    names = ["Measure"] * has_measure_column + list(map(selector.name, down))
+    names = list(map(selector.name, down))
+    labels = [list(map(selector.text, down, key[1:])) for key in keys[:most_rows]]
+    if len(quantities) > 1 or not down:
+        names.insert(0, "Measure")
+        for label, key in zip(labels, keys, strict=False):
+            label.insert(0, one_line(quantities[key[0]].label))
     return _table(
         selector,
         title=quantities[0].label if len(quantities) == 1 else design.title,
@@ -72,7 +76,7 @@ def comparison(
             f"Monte Carlo standard errors in brackets; {_replications(cells)}.",
             selector.note_fixed(cells, [*across, *down]),
             _note_certain(cells[shown], quantities),
-            _note_cut(len(body), len(keys), "summary.csv has them all"),
+            _note_cut(len(body), len(keys), remedy),
         ],
     )
 
@@ -87,7 +91,7 @@ def against_theory(selector: Selector, quantity: Quantity, most_rows: int) -> Ta
         [
             *(selector.text(name, cell[name]) for name in names),
             rounded(cell["value"], cell["mcse"]),
-            f"{cell['theory']:z.5g}" + " (limit)" * cell["is_limit"],
+            f"{cell['theory']:z.5g}" + (" (limit)" if cell["is_limit"] else ""),
             "NA" if np.isnan(gap) else f"{gap:+z.1f}",
         ]
         for cell, gap in zip(shown.to_dict("records"), theory_gaps(shown), strict=True)
@@ -100,7 +104,7 @@ def against_theory(selector: Selector, quantity: Quantity, most_rows: int) -> Ta
         rows=rows,
         label_count=len(names),
         notes=[
-            limits * bool(cells["is_limit"].any()),
+            limits if cells["is_limit"].any() else "",
             selector.note_fixed(cells, names),
             _note_cut(len(rows), len(cells), "theory.parquet has them all"),
         ],
@@ -139,7 +143,9 @@ def _note_certain(cells: pd.DataFrame, quantities: Sequence[Quantity]) -> str:
 
 
 def _note_cut(shown: int, total: int, remedy: str) -> str:
-    return f"Only the first {shown:,} of {total:,} rows are shown; {remedy}." * (shown < total)
+    if shown == total:
+        return ""
+    return f"Only the first {shown:,} of {total:,} rows are shown; {remedy}."
 
 
 def _table(
@@ -151,5 +157,5 @@ def _table(
     notes: list[str],
 ) -> Table:
     is_partial = selector.design.partial
-    note = " ".join(filter(None, [PARTIAL * is_partial, *notes]))
+    note = " ".join(filter(None, [PARTIAL, *notes] if is_partial else notes))
     return Table(one_line(title), list(map(one_line, header)), rows, label_count, note, is_partial)

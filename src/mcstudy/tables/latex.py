@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from string import digits
 
-from mcstudy.results.selection import wrapped
+from mcstudy.results.wording import wrapped
 from mcstudy.tables.contents import Table
 
 _LONGEST_FLOAT = 40
@@ -48,11 +48,11 @@ _ACCENTS = dict(
 def latex(table: Table) -> str:
     """A float or, for many rows, a longtable. Methods that don't fit across continue below."""
     caption = escaped(f"{table.title}. {table.note}")
-    caption += rf"\label{{{table.name}}}" * bool(table.name)
+    if table.name:
+        caption += rf"\label{{{table.name}}}"
     # Headers and labels take more lines where that spares a continued table.
-    widths = min(
-        _widths(table, False), _widths(table, True), key=lambda w: len([*_split(table, w)])
-    )
+    loose, tight = (_widths(table, is_tight) for is_tight in (False, True))
+    widths = min(loose, tight, key=lambda widths: len(list(_split(table, widths))))
     parts = [
         _part(table, widths, columns, caption if number == 0 else escaped(_continued(table)))
         for number, columns in enumerate(_split(table, widths))
@@ -80,7 +80,7 @@ def _character(character: str) -> str:
 
 
 def _continued(table: Table) -> str:
-    return f"{table.title}, continued." + " Partial results." * table.is_partial
+    return f"{table.title}, continued." + (" Partial results." if table.is_partial else "")
 
 
 def _widths(table: Table, is_tight: bool) -> list[int]:
@@ -140,16 +140,17 @@ def _part(table: Table, widths: list[int], columns: list[int], caption: str) -> 
             elif anchor == "t" and align == "r":
                 text = text.replace("-", "$-$")
             # booktabs' rules take an optional argument in round brackets too.
-            texts.append("{}" * text.startswith("(") + text)
+            texts.append("{}" + text if text.startswith("(") else text)
         return " & ".join(texts) + r" \\"
 
     head = [r"\toprule", line(table.header, "b"), r"\midrule"]
     is_float = len(table.rows) <= _LONGEST_FLOAT
     body = []
-    for above, row in zip([None, *table.rows], table.rows, strict=False):
-        is_grouped = table.label_count > 1 and above is not None
-        goes_on = is_grouped and above is not None and above[0] == row[0]
-        body += [r"\addlinespace"] * (is_grouped and not goes_on)
+    for number, row in enumerate(table.rows):
+        follows_group = table.label_count > 1 and number > 0
+        goes_on = follows_group and table.rows[number - 1][0] == row[0]
+        if follows_group and not goes_on:
+            body.append(r"\addlinespace")
         # A longtable names the group in every row, as a page may start anywhere.
         body.append(line(["", *row[1:]] if goes_on and is_float else row, "t"))
     body.append(r"\bottomrule")

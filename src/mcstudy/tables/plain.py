@@ -23,7 +23,10 @@ def markdown(table: Table) -> str:
         )
         return f"| {' | '.join(padded)} |\n"
 
-    rule = ["-" * (width - 1) + "-:"[at >= table.label_count] for at, width in enumerate(widths)]
+    rule = [
+        "-" * (width - 1) + ("-" if place < table.label_count else ":")
+        for place, width in enumerate(widths)
+    ]
     caption = _escaped(f"Table: {table.title}. {table.note}")
     return "".join(map(line, [header, rule, *rows])) + f"\n{caption}\n"
 
@@ -33,9 +36,9 @@ def _escaped(text: str) -> str:
 
 
 def spreadsheet(table: Table) -> str:
-    # CSV has no place for a note.
-    header = table.header + ["Status"] * table.is_partial
-    rows = [row + ["Partial results"] * table.is_partial for row in table.rows]
+    header, rows = table.header, table.rows
+    if table.is_partial:  # CSV has no place for a note.
+        header, rows = [*header, "Status"], [[*row, "Partial results"] for row in rows]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(map(spreadsheet_text, row) for row in [header, *rows])

@@ -24,7 +24,8 @@ def distribution(selector: Selector, spec: FigureSpec) -> Sheet:
     layout.spread()
     rows = sample(layout, layout.rows, output, _MOST_REPLICATIONS)
     if spec.log_x:
-        layout.notes += ["Values of zero or less are left out."] * bool((rows[output] <= 0).any())
+        if (rows[output] <= 0).any():
+            layout.notes.append("Values of zero or less are left out.")
         rows = rows[rows[output] > 0]
 
     panels = rows.groupby(["@row", "@column"])

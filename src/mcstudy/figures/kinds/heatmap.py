@@ -7,10 +7,11 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm, Normalize
 
 from mcstudy.config.figure_spec import FigureSpec
+from mcstudy.figures.lettering import CHARACTER, LINE, literal
 from mcstudy.figures.measured import measure_layout, note_undefined
 from mcstudy.figures.scales import finite, spans_decades
 from mcstudy.figures.sheet import Sheet
-from mcstudy.figures.theme import CHARACTER, LINE, SMALL, literal
+from mcstudy.figures.theme import SMALL
 from mcstudy.results.rounding import rounded
 from mcstudy.results.selection import Quantity, Selector
 

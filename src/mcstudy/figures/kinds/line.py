@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.figures.layout import MOST_NAMED_LEVELS
+from mcstudy.figures.lettering import CHARACTER
 from mcstudy.figures.measured import (
     INTERVALS,
     ValueAxis,
@@ -18,7 +19,6 @@ from mcstudy.figures.measured import (
 )
 from mcstudy.figures.scales import grows_by_ratios, make_log
 from mcstudy.figures.sheet import Sheet
-from mcstudy.figures.theme import CHARACTER
 from mcstudy.results.selection import ABSENT, Selector
 
 

@@ -9,9 +9,10 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from mcstudy.config.figure_spec import FigureSpec
 from mcstudy.figures.layout import Layout
+from mcstudy.figures.lettering import CHARACTER, literal
 from mcstudy.figures.measured import INTERVALS, ValueAxis, draw_theory_line, measure_layout
 from mcstudy.figures.sheet import Sheet
-from mcstudy.figures.theme import CHARACTER, GREY, SMALL, literal
+from mcstudy.figures.theme import GREY, SMALL
 from mcstudy.results.selection import Selector
 
 _MOST_STEPS = 400

@@ -1,0 +1,106 @@
+"""What readers see in place of code names: the `labels` of a config, figure or table."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from mcstudy.errors import suggest
+from mcstudy.measures.definition import COMPLETE_CASE
+from mcstudy.results.wording import level_key, level_texts, one_line
+
+# Outputs that a figure may show though the summary has no mean of them.
+_UNAVERAGED = ("se", "lower", "upper", "p_value")
+
+
+class Labeller:
+    """`levels` are those of each cell column, and `measured` names the outputs and measures."""
+
+    def __init__(
+        self,
+        labels: Mapping[str, str],
+        manifest: Mapping[str, Any],
+        levels: Mapping[str, list[Any]],
+        measured: Iterable[str],
+    ) -> None:
+        self.labels, self._manifest = labels, manifest
+        self._levels, self._measured = levels, list(measured)
+
+    def name(self, name: str) -> str:
+        """Of a column or an output."""
+        return one_line(self.labels.get(name, "")) or name
+
+    def measure(self, measure: str) -> str:
+        plain = measure.removesuffix(COMPLETE_CASE)
+        if own := self._unless_level(plain):
+            return own if measure == plain else f"{own}, complete cases"
+        return self._manifest["measures"][measure]["label"]
+
+    def quantity(self, output: str, measure: str) -> str:
+        """A mean is named after its output."""
+        if measure.removesuffix(COMPLETE_CASE) != "mean":
+            return self.measure(measure)
+        own = "" if output == "estimate" else self._unless_level(output)
+        label = own or f"Mean {self.name(output)}"
+        return label if measure == "mean" else f"{label} (complete cases)"
+
+    def levels(self, name: str, levels: Sequence[Any]) -> list[str]:
+        """Of a column's levels. Those labelled alike keep their own names too."""
+        typed = level_texts(levels)
+        if not self.labels:
+            return typed
+        settings = {_setting(key): label for key, label in self.labels.items()}
+        shown = []
+        for level, text in zip(levels, typed, strict=True):
+            label = settings.get((name, level_key(level))) or settings.get((name, level_key(text)))
+            if not label and type(level) is str:
+                label = self.labels.get(level)
+            shown.append(one_line(label or "") or text)
+        uses = Counter(shown)
+        return [
+            label if uses[label] == 1 or label == text else f"{label} ({text})"
+            for label, text in zip(shown, typed, strict=True)
+        ]
+
+    def unknown(self, labels: Mapping[str, str]) -> list[str]:
+        """A sentence for each label that names nothing in these results."""
+        if not labels:
+            return []
+        levels = self._named_levels
+        names = [*levels, *self._text_levels, *_UNAVERAGED, *self._measured]
+        problems = []
+        for key in [key for key in labels if key not in names]:
+            name, level = _setting(key)
+            if name not in levels:
+                problems.append(f"labels: nothing is named '{key}'. {suggest(key, names)}")
+                continue
+            typed = level_texts(levels[name])
+            if level not in map(level_key, [*levels[name], *typed]):
+                hint = suggest(key, [f"{name}={text}" for text in typed])
+                problems.append(f"labels: there is no level '{key}'. {hint}")
+        return problems
+
+    @cached_property
+    def _named_levels(self) -> dict[str, list[Any]]:
+        """The columns' levels, and the defaults that the report lists."""
+        found = {name: list(levels) for name, levels in self._levels.items()}
+        methods = (self._manifest.get("study") or {}).get("methods", {}).values()
+        for owner in [self._manifest, *methods]:
+            for name, value in (owner.get("defaults") or {}).items():
+                found.setdefault(name, []).append(value)
+        return found
+
+    @cached_property
+    def _text_levels(self) -> list[str]:
+        return [v for levels in self._named_levels.values() for v in levels if type(v) is str]
+
+    def _unless_level(self, name: str) -> str:
+        """A method named `mean` does not lend its label to the measure."""
+        label = self.labels.get(name, "")
+        return one_line(label) if label and name not in self._text_levels else ""
+
+
+def _setting(key: str) -> tuple[str, str]:
+    """The column and the level of a label's key such as "sd=2"."""
+    name, _, level = key.partition("=")
+    return name.strip(), level_key(level.strip())
