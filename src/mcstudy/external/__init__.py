@@ -53,17 +53,17 @@ def summarize(
     if not isinstance(table, pd.DataFrame | str | Path):
         raise InputError(f"The table is a pandas data frame or a file, not {type(table).__name__}.")
     request = Request(
-        None if isinstance(table, pd.DataFrame) else _path(table),
-        {role: value for role, value in roles.items() if value is not None},
-        method,
-        replication,
-        list(dict.fromkeys([by] if isinstance(by, str) else by)),
-        reference,
-        level,
-        null_value,
-        mcse,
-        _path(out),
-        _path(report),
+        file=None if isinstance(table, pd.DataFrame) else _path(table),
+        roles={role: value for role, value in roles.items() if value is not None},
+        method=method,
+        replication=replication,
+        by=list(dict.fromkeys([by] if isinstance(by, str) else by)),
+        reference=reference,
+        level=level,
+        null_value=null_value,
+        mcse=mcse,
+        out=_path(out),
+        report=_path(report),
     )
     request.check()
     if request.file:

@@ -14,7 +14,7 @@ from mcstudy.measures.panel import Member, Panel, scenarios_per_panel
 from mcstudy.plan.work import describe
 from mcstudy.results.cells import Cells
 
-MAX_METHODS = 1_000
+_MOST_METHODS = 1_000
 # Places for every method in every replication, which methods without common replications waste.
 _MOST_PLACES = 200_000_000
 _IMPOSSIBLE = {
@@ -137,22 +137,17 @@ class Estimates:
         if self._replication:
             number = Labels(self._frame[self._replication]).codes
         else:
-            number = (
-                pd.Series(scenario)
-                .groupby(scenario * len(self.methods) + self._method)
-                .cumcount()
-                .to_numpy()
-            )
+            cells = scenario * len(self.methods) + self._method
+            number = pd.Series(cells).groupby(cells).cumcount().to_numpy()
         width = int(number.max()) + 1
         self._slot, slots = ranks(scenario * width + number)
         self.counts = np.bincount(slots // width)
         self._starts = self.counts.cumsum() - self.counts
-        if len(self.methods) > MAX_METHODS or len(self.methods) * len(slots) > max(
-            _MOST_PLACES, 4 * size
-        ):
+        places = len(self.methods) * len(slots)
+        if len(self.methods) > _MOST_METHODS or places > max(_MOST_PLACES, 4 * size):
             raise InputError(
                 f"There are {len(self.methods):,} methods and {len(slots):,} replications. The "
-                f"limits are {MAX_METHODS:,} methods, and {_MOST_PLACES:,} for the product if "
+                f"limits are {_MOST_METHODS:,} methods, and {_MOST_PLACES:,} for the product if "
                 "methods do not share their replications. Is each column in its right role?"
             )
         self._row = np.full((len(self.methods), len(slots)), -1, np.intp)

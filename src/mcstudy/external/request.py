@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from numbers import Real
 from pathlib import Path
@@ -17,7 +18,7 @@ from mcstudy.study.definition import ESTIMATE_OUTPUTS, SUMMARY_COLUMNS, TABLE_CO
 _TAKEN = (TABLE_COLUMNS | SUMMARY_COLUMNS | ESTIMATE_OUTPUTS) - {"truth"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     # None for a data frame.
     file: Path | None
@@ -46,7 +47,8 @@ class Request:
         """The command that does the same."""
         if self.file is None:
             return None
-        options = self.roles | {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        names = [field.name for field in fields(self) if field.name not in ("file", "roles")]
+        options = self.roles | {name: getattr(self, name) for name in names}
         words = [
             f"--{name.replace('_', '-')}={value}"
             for name, given in options.items()
@@ -56,19 +58,10 @@ class Request:
         return shlex.join(["mcstudy", "summarize", str(self.file), *words])
 
     def check(self) -> None:
-        if mistakes := [text for text, is_made in self._mistakes() if is_made]:
+        if mistakes := list(self._mistakes()):
             raise InputError("\n".join(mistakes))
         if self.out:
-            if (
-                self.file
-                and self.file.exists()
-                and self.out.exists()
-                and self.out.samefile(self.file)
-            ):
-                raise InputError(f"{self.out} is the table to read. Write somewhere else.")
-            check_replaceable(self.out)
-            if self.out.exists() and not _is_summary(self.out):
-                raise InputError(f"{self.out} exists and is no summary. Write somewhere else.")
+            self._check_replaceable(self.out)
         if self.report:
             check_replaceable(self.report / "report.html")
         for folder in filter(None, [self.out and self.out.parent, self.report]):
@@ -77,51 +70,38 @@ class Request:
         if self.report and is_signed(self.report / "manifest.json"):
             raise InputError(f"{self.report} holds a run's own report. Write somewhere else.")
 
-    def _mistakes(self) -> list[tuple[str, bool]]:
-        constants = {role: v for role, v in self.roles.items() if not isinstance(v, str)}
-        return [
-            (
-                f"The level is between 0 and 1, as 0.95, not {self.level}.",
-                not (_is_number(self.level) and 0 < self.level < 1),
-            ),
-            ("null_value must be a number.", not _is_number(self.null_value)),
-            (
-                f"mcse is distribution-free or normal, not '{self.mcse}'.",
-                self.mcse not in ("distribution-free", "normal"),
-            ),
-            (
-                "df belongs to se, which is not given.",
-                "df" in self.roles and "se" not in self.roles,
-            ),
-            (
-                "A reference needs the method and replication columns, to pair the rows.",
-                self.reference is not None and None in (self.method, self.replication),
-            ),
-            (
-                "method, replication and by each need a column of their own.",
-                len(set(self.labels)) < len(self.labels),
-            ),
-            (
-                f"The summary is written as .csv or .parquet, not as '{self.out}'.",
-                self.out is not None and self.out.suffix.lower() not in (".csv", ".parquet"),
-            ),
-            *(
-                (
-                    f"{role} must be a number or a column's name, not {value!r:.60}.",
-                    not _is_number(value),
-                )
-                if role in ("truth", "df")
-                else (f"{role} must be a column's name, not {value!r:.60}.", True)
-                for role, value in constants.items()
-            ),
-            *(
-                (
-                    f"'{name}' names a column of the results. Rename it to use it in by.",
-                    name in _TAKEN or (name == "truth" and self.roles.get(name, name) != name),
-                )
-                for name in self.by
-            ),
-        ]
+    def _check_replaceable(self, out: Path) -> None:
+        if self.file and self.file.exists() and out.exists() and out.samefile(self.file):
+            raise InputError(f"{out} is the table to read. Write somewhere else.")
+        check_replaceable(out)
+        if out.exists() and not _is_summary(out):
+            raise InputError(f"{out} exists and is no summary. Write somewhere else.")
+
+    def _mistakes(self) -> Iterator[str]:
+        if not (_is_number(self.level) and 0 < self.level < 1):
+            yield f"The level is between 0 and 1, as 0.95, not {self.level}."
+        if not _is_number(self.null_value):
+            yield "null_value must be a number."
+        if self.mcse not in ("distribution-free", "normal"):
+            yield f"mcse is distribution-free or normal, not '{self.mcse}'."
+        if "df" in self.roles and "se" not in self.roles:
+            yield "df belongs to se, which is not given."
+        if self.reference is not None and None in (self.method, self.replication):
+            yield "A reference needs the method and replication columns, to pair the rows."
+        if len(set(self.labels)) < len(self.labels):
+            yield "method, replication and by each need a column of their own."
+        if self.out is not None and self.out.suffix.lower() not in (".csv", ".parquet"):
+            yield f"The summary is written as .csv or .parquet, not as '{self.out}'."
+        for role, value in self.roles.items():
+            if isinstance(value, str):
+                continue
+            if role not in ("truth", "df"):
+                yield f"{role} must be a column's name, not {value!r:.60}."
+            elif not _is_number(value):
+                yield f"{role} must be a number or a column's name, not {value!r:.60}."
+        for name in self.by:
+            if name in _TAKEN or (name == "truth" and self.roles.get(name, name) != name):
+                yield f"'{name}' names a column of the results. Rename it to use it in by."
 
 
 def _is_number(value: Any) -> bool:

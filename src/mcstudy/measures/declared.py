@@ -13,6 +13,7 @@ from mcstudy.measures.standard import (
     FAILURE_RATE,
     STANDARD,
     mean_of,
+    sd,
     spread,
     variance,
     variance_ratio,
@@ -33,46 +34,43 @@ def _ratio(top: str, bottom: str) -> Measure:
     return Measure("", lambda rows: [rows[top], rows[bottom]], np.divide, description=description)
 
 
+def _mean(output: str) -> Measure:
+    return replace(mean_of(output), description=f"The mean of {output}.")
+
+
+def _median(output: str) -> Measure:
+    return replace(_quantile(output, 0.5), description=f"The median of {output}.")
+
+
+def _sd(output: str) -> Measure:
+    description = f"The standard deviation of {output}."
+    return Measure("", lambda rows: spread(rows, output), sd, description=description)
+
+
+def _variance(output: str) -> Measure:
+    description = f"The variance of {output}."
+    return Measure("", lambda rows: spread(rows, output), variance, description=description)
+
+
+def _variance_ratio(output: str) -> Measure:
+    return Measure(
+        "",
+        lambda rows: [*spread(rows, output), *spread(rows.reference, output)],
+        variance_ratio,
+        description=f"The reference method's variance of {output} over this method's.",
+        ideal=1,
+    )
+
+
 # For each kind: how it is written, and how it is made.
 KINDS: dict[str, tuple[str, Callable[..., Measure]]] = {
-    "mean": (
-        "OUTPUT",
-        lambda output: replace(mean_of(output), description=f"The mean of {output}."),
-    ),
-    "median": (
-        "OUTPUT",
-        lambda output: replace(_quantile(output, 0.5), description=f"The median of {output}."),
-    ),
+    "mean": ("OUTPUT", _mean),
+    "median": ("OUTPUT", _median),
     "quantile": ("[OUTPUT, 0.9]", _quantile),
     "ratio": ("[OUTPUT, OUTPUT]", _ratio),
-    "sd": (
-        "OUTPUT",
-        lambda output: Measure(
-            "",
-            lambda rows: spread(rows, output),
-            lambda first, second, n: np.sqrt(variance(first, second, n)),
-            description=f"The standard deviation of {output}.",
-        ),
-    ),
-    "variance": (
-        "OUTPUT",
-        lambda output: Measure(
-            "",
-            lambda rows: spread(rows, output),
-            variance,
-            description=f"The variance of {output}.",
-        ),
-    ),
-    "variance_ratio": (
-        "OUTPUT",
-        lambda output: Measure(
-            "",
-            lambda rows: [*spread(rows, output), *spread(rows.reference, output)],
-            variance_ratio,
-            description=f"The reference method's variance of {output} over this method's.",
-            ideal=1,
-        ),
-    ),
+    "sd": ("OUTPUT", _sd),
+    "variance": ("OUTPUT", _variance),
+    "variance_ratio": ("OUTPUT", _variance_ratio),
 }
 
 
@@ -102,20 +100,17 @@ def declared_measures(specs: Mapping[str, dict[str, Any]], problems: Problems) -
         elif (kind := next(iter(spec))) not in KINDS:
             problems.add(key, f"There is no kind '{kind}'. {suggest(kind, KINDS)}")
         else:
-            arguments = spec[kind] if isinstance(spec[kind], list) else [spec[kind]]
-            usage, make = KINDS[kind]
-            outputs = arguments[: usage.count("OUTPUT")]
             try:
-                measure = make(*arguments)
-                label = name.replace("_", " ")
-                measures.append(
-                    replace(
-                        measure,
-                        name=name,
-                        output="/".join(outputs),
-                        label=label[:1].upper() + label[1:],
-                    )
-                )
+                measures.append(_declared(name, kind, spec[kind]))
             except TypeError:
-                problems.add(key, f"Write this as {{{kind}: {usage}}}.")
+                problems.add(key, f"Write this as {{{kind}: {KINDS[kind][0]}}}.")
     return measures
+
+
+def _declared(name: str, kind: str, given: Any) -> Measure:
+    """Raises TypeError if the arguments don't suit the kind."""
+    arguments = given if isinstance(given, list) else [given]
+    usage, make = KINDS[kind]
+    outputs, words = arguments[: usage.count("OUTPUT")], name.replace("_", " ")
+    label = words[:1].upper() + words[1:]
+    return replace(make(*arguments), name=name, output="/".join(outputs), label=label)

@@ -18,6 +18,10 @@ def variance(first: Any, second: Any, n: Any) -> Any:
     return np.maximum(second - first**2, 0) * n / (n - 1)
 
 
+def sd(first: Any, second: Any, n: Any) -> Any:
+    return np.sqrt(variance(first, second, n))
+
+
 def variance_ratio(first: Any, second: Any, ref_first: Any, ref_second: Any, n: Any) -> Any:
     return variance(ref_first, ref_second, n) / variance(first, second, n)
 
@@ -104,7 +108,7 @@ STANDARD = [
     Measure(
         "empirical_se",
         _errors,
-        lambda first, second, n: np.sqrt(variance(first, second, n)),
+        sd,
         label="Empirical SE",
         description="The standard deviation of the errors.",
         normal_mcse=lambda value, means, covariance, n: value / np.sqrt(2 * (n - 1)),

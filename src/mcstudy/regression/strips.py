@@ -10,6 +10,9 @@ from mcstudy.errors import InputError
 from mcstudy.regression.datasets import Array, as_array
 from mcstudy.regression.fits import Fit
 
+# What the kernel sums in each strip. Counts alone are quicker, so they come first.
+_MISSES, _HITS, _X, _Y, _RESIDUAL, _SQUARED_RESIDUAL = range(6)
+
 
 @dataclass(frozen=True)
 class Strips:
@@ -26,12 +29,12 @@ class Strips:
 
     @property
     def points(self) -> Array:
-        return self._counts[..., 0] + self.hits
+        return self._counts[..., _MISSES] + self.hits
 
     @property
     def hits(self) -> Array:
         """The number of points within k SER of the fit."""
-        return self._counts[..., 1]
+        return self._counts[..., _HITS]
 
     @property
     def coverage(self) -> Array:
@@ -39,21 +42,21 @@ class Strips:
 
     @property
     def mean_x(self) -> Array:
-        return self._average(2)
+        return self._average(_X)
 
     @property
     def mean_y(self) -> Array:
         """Against `mean_x`, this is the graph of averages."""
-        return self._average(3)
+        return self._average(_Y)
 
     @property
     def mean_residual(self) -> Array:
-        return self._average(4)
+        return self._average(_RESIDUAL)
 
     @property
     def sd(self) -> Array:
         """The SD of the residuals, which is that of y where a strip has a single x."""
-        return np.sqrt(np.maximum(self._average(5) - self.mean_residual**2, 0.0))
+        return np.sqrt(np.maximum(self._average(_SQUARED_RESIDUAL) - self.mean_residual**2, 0.0))
 
     def _average(self, column: int) -> Array:
         return self._per_point(self._moments[..., column])
@@ -63,11 +66,11 @@ class Strips:
 
     @cached_property
     def _counts(self) -> Array:
-        return self._sums(2)
+        return self._sums(_HITS + 1)
 
     @cached_property
     def _moments(self) -> Array:
-        return self._sums(6)
+        return self._sums(_SQUARED_RESIDUAL + 1)
 
     def _sums(self, columns: int) -> Array:
         from mcstudy.regression.kernels.moments import strip_sums

@@ -36,7 +36,7 @@ def read_delimited(path: Path, wanted: Wanted) -> RawTable:
     head = list(islice(_rows(path, separator), HEAD_ROWS))
     if len(head) == HEAD_ROWS:
         # Numbers that are not plain fail as floats, and are left as text for a closer look.
-        for floats in dict.fromkeys([tuple(wanted.numbers), ()]):
+        for floats in [wanted.numbers, ()] if wanted.numbers else [()]:
             with suppress(pa.ArrowInvalid):
                 if table := _read_regular(path, separator, head, wanted, floats):
                     return table
