@@ -17,7 +17,9 @@ def calibration(summary, true_values):
 
 
 def many_runs(new, old):
-    return long_table(new, old, run=np.arange(RUNS).repeat(REPLICATIONS))
+    rows = long_table(new, old)
+    rows["run"], rows["replication"] = np.divmod(rows["replication"], REPLICATIONS)
+    return rows
 
 
 def assert_calibrated(found):
@@ -52,7 +54,6 @@ def test_failure_rates_and_complete_cases_are_calibrated():
 
 
 def test_the_normal_formula_is_too_small_for_contaminated_estimates():
-    size = 200 * REPLICATIONS
-    rows = long_table(*draw(3, size, "contaminated"), run=np.arange(size) // REPLICATIONS)
+    rows = many_runs(*draw(3, 200 * REPLICATIONS, "contaminated"))
     found = of_method(summarize(rows, by="run", mcse="normal")).loc["empirical_se"]
     assert found["mcse"].mean() < 0.5 * found["value"].std()

@@ -1,9 +1,43 @@
+import pickle
+from concurrent.futures import Future
 from functools import cache
 
 import pytest
 from studies.running import ROOT
 
 import mcstudy as mc
+from mcstudy.execution.trace import open_trace
+from mcstudy.execution.worker import Worker
+from mcstudy.experiment.computing import Workers
+
+
+class InProcess:
+    """A backend that computes here. A worker process would load numba anew for every run."""
+
+    def __init__(self, job, scratch):
+        self._worker = Worker(pickle.loads(pickle.dumps(job)), scratch, open_trace())
+
+    def slots(self):
+        return 1
+
+    def submit(self, task):
+        future = Future()
+        future.set_result(self._worker.run(task))
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def compute_in_process(request, monkeypatch, tmp_path):
+    if "real_workers" not in request.fixturenames:
+        monkeypatch.setattr(Workers, "start", lambda _, plan, say: InProcess(plan.job(), tmp_path))
+
+
+@pytest.fixture
+def real_workers():
+    """For a test of what passes between a study and its worker process."""
 
 
 @pytest.fixture(scope="session")

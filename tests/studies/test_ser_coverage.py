@@ -82,6 +82,7 @@ def test_a_sample_with_constant_x_fails_alone(tmp_path):
         assert failed[replication] == (np.ptp(results.dataset(replication).x) == 0)
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_dropped_row_is_told_in_every_block_and_the_report_names_the_users_columns(tmp_path):
     (tmp_path / "$_$.csv").write_text("years,pay in $_$\n0,1\n1,NA\n2,4\n3,9\n")
     results = run(
