@@ -4,7 +4,6 @@ python benchmarks/analysis.py [ROWS]
 """
 
 import inspect
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,12 +18,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import timing
 
 import mcstudy as mc
 from mcstudy.figures.kinds import KINDS
 from mcstudy.figures.saving import freeze_layout, render
 
-MCSTUDY = (sys.executable, "-m", "mcstudy")
 ROLES: dict[str, Any] = {name: name for name in ("estimate", "se", "method", "replication")}
 ROLES |= {"truth": 1.0, "by": "n", "reference": "ols"}
 # It costs almost nothing to simulate, which leaves the analysis.
@@ -43,14 +42,6 @@ def truth(mean):
 def first(x):
     return {"estimate": x[:, 0], "se": abs(x[:, 1])}
 """
-# A child's peak memory starts at its parent's, so a small process starts each command.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / per_megabyte)
-"""
 
 
 def seconds(job: Callable[[], Any]) -> float:
@@ -59,8 +50,7 @@ def seconds(job: Callable[[], Any]) -> float:
 
 def cost(*command: Any) -> tuple[float, float]:
     """A command's CPU seconds and peak megabytes, the better of two runs."""
-    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
-    return min(tuple(map(float, subprocess.check_output(launch).split())) for _ in range(2))
+    return min(timing.cost(*command)[1:3] for _ in range(2))
 
 
 def show(what: str, ours: float, yardstick: float, megabytes: float | None = None) -> None:
@@ -111,7 +101,7 @@ def time_summarize(rows: pd.DataFrame) -> None:
     rows.to_parquet("rows.parquet")
     options = [f"--{name}={value}" for name, value in ROLES.items()]
     for format in ("csv", "parquet"):
-        ours, peak = cost(*MCSTUDY, "summarize", f"rows.{format}", *options)
+        ours, peak = cost(*timing.MCSTUDY, "summarize", f"rows.{format}", *options)
         for job in by_hand:
             call = f"{job.__name__}(pd.read_{format}('rows.{format}'))"
             script = f"import pandas as pd\n{inspect.getsource(job)}\n{call}"

@@ -159,33 +159,12 @@ def scale() -> None:
         )
 
 
-def shards() -> None:
-    sweep = reps(1000), scenarios(100_000)
-    shutil.rmtree("out", ignore_errors=True)
-    shard = [command("run", "mean", *sweep, "-j1", "--shard=1/1000") for _ in range(2)]
-    files = sum(path.is_file() for path in Path("out", "_store", "parts").iterdir())
-    show("100,000 scenarios, shard 1/1000: start-up over all", shard[1].seconds, shard[0].seconds)
-    print(f"  it wrote {files} part, and needed {shard[0].megabytes:,.0f} MB")
-    sweep = reps(1000), scenarios(1000)
-    local = fresh("mean", *sweep, report=True)
-    shutil.rmtree("out")
-    for number in range(1, 21):
-        command("run", "mean", *sweep, f"--shard={number}/20")
-    for verb in ("status", "report"):
-        collected = command(verb, "mean", *sweep)
-        show(
-            f"1,000 scenarios in 20 shards: {verb} over a local run",
-            collected.seconds,
-            local.seconds,
-        )
-
-
 def script(name: str) -> None:
     subprocess.run([sys.executable, HERE / f"{name}.py"], check=True)
 
 
-SECTIONS = {job.__name__: job for job in (workloads, overhead, latency, scale, shards)}
-SECTIONS |= {name: partial(script, name) for name in ("analysis", "toolkit")}
+SECTIONS = {job.__name__: job for job in (workloads, overhead, latency, scale)}
+SECTIONS |= {name: partial(script, name) for name in ("shards", "analysis", "toolkit")}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
