@@ -8,9 +8,8 @@ from pathlib import Path
 
 from timing import MCSTUDY, cost
 
-from mcstudy.execution.binding import Binder
-from mcstudy.execution.replicator import Replicator
 from mcstudy.execution.trace import open_trace
+from mcstudy.execution.worker import Task, Worker
 from mcstudy.experiment.planning import make_plan
 from mcstudy.plan.shards import Deal
 from mcstudy.store.writer import Writer
@@ -44,13 +43,13 @@ def fill_other_shards() -> None:
     for position in range(SCENARIOS):
         for shard, piece in deal.owners(position):
             pieces[shard].append(piece)
-    replicator = Replicator(Binder(plan.study, plan.job()), open_trace(), print)
+    worker = Worker(plan.job(), Path("scratch"), open_trace())
     about = {v.key: {"stream": v.stream, "ingredients": {}, "versions": {}} for v in plan.variants}
     name = deal.name
     for shard in range(2, SHARDS + 1):
         with closing(Writer(Path("results/sweep"), f"shard.{name}.{shard}", about)) as writer:
-            for piece in pieces[shard]:
-                writer.add(replicator.compute(piece, float("inf")))
+            outcome = worker.run(Task(pieces[shard], float("inf")))
+            writer.add(segment for segments in outcome.segments for segment in segments)
 
 
 def show(what: str, *command: str) -> None:
