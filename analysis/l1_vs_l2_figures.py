@@ -16,8 +16,8 @@ TRUE_LINE = reg.Line(intercept=1.0, slope=2.0)
 
 
 def findings(results: mc.Results) -> str:
-    paragraphs = [_efficiency(results), _likelihood(results), _breakdown(results), _gaps(results)]
-    return "\n\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
+    topics = _efficiency, _likelihood, _breakdown, _gaps
+    return reading.paragraphs(*(topic(results) for topic in topics))
 
 
 def fitted_lines(results: mc.Results) -> Figure | None:
@@ -226,7 +226,7 @@ def _gaps_by_discrepancy(results: mc.Results) -> dict[str, pd.DataFrame]:
 
 def _efficiency_by_errors(results: mc.Results, method: str) -> tuple[int, dict[str, pd.DataFrame]]:
     """The largest n, and the method's rows there."""
-    n = max(scenario["n"] for scenario in results.scenarios)
+    n = reading.largest_n(results)
     rows = pick(rows_of(results, "efficiency"), n=n)
     rows = first_of(rows[rows["method"] == method], results, "errors", "assumed")
     return n, split(rows, results, "errors")

@@ -100,6 +100,10 @@ def swept(results: mc.Results, column: str) -> bool:
     return len(results.design.levels.get(column, [])) > 1
 
 
+def largest_n(results: mc.Results) -> int:
+    return max(scenario["n"] for scenario in results.scenarios)
+
+
 def uses_table(results: mc.Results) -> bool:
     return all(scenario["table"] for scenario in results.scenarios)
 
@@ -137,6 +141,11 @@ def label(column: str, level: Any) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def paragraphs(*sentences: list[str]) -> str:
+    """A paragraph for each list that is not empty."""
+    return "\n\n".join(" ".join(each) for each in sentences if each)
 
 
 def with_mcse(row: Any, percent: bool = False) -> str:

@@ -32,8 +32,7 @@ class Example(NamedTuple):
 
 
 def findings(results: mc.Results) -> str:
-    paragraphs = [_gains(results), _won_back(results), _fallacy(results)]
-    return "\n\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
+    return reading.paragraphs(_gains(results), _won_back(results), _fallacy(results))
 
 
 def gain_by_share(results: mc.Results) -> Figure | None:

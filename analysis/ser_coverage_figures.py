@@ -6,7 +6,7 @@ from drawing import add_legend, draw_curves, figure_of, name_axes, tick_levels
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from reading import first_of, label, pick, rows_of, split, swept, with_mcse
+from reading import first_of, label, largest_n, pick, rows_of, split, swept, with_mcse
 
 import mcstudy as mc
 from mcstudy import regression as reg
@@ -19,7 +19,7 @@ PROFILES = {
 
 
 def findings(results: mc.Results) -> str:
-    sentences, n = [], _largest_n(results)
+    sentences, n = [], largest_n(results)
     coverage = pick(rows_of(results, "within_band"), n=n, k=1)
     for start, rows in list(reading.cases(coverage, results))[:6]:
         whole, strips = (rows[rows["method"] == method] for method in ("overall", "in_strips"))
@@ -75,7 +75,7 @@ def clouds(results: mc.Results) -> Figure:
 def coverage_by_strip(results: mc.Results) -> Figure | None:
     """The share of each strip's points that lie within the band, in the largest samples, with bands
     of ± 2 MCSE. A strip that gets few points is slow to reach its limit."""
-    rows, column = pick(rows_of(results, "within_band"), n=_largest_n(results)), _compared(results)
+    rows, column = pick(rows_of(results, "within_band"), n=largest_n(results)), _compared(results)
     rows = first_of(rows[rows["method"] == "in_strips"], results, column, "k")
     if not (widths := split(rows, results, "k")):
         return None
@@ -109,7 +109,7 @@ def overall_coverage(results: mc.Results) -> Figure | None:
 
 def coverage_by_width(results: mc.Results) -> Figure | None:
     """The share of all the points that lie within k SER of the line, with bands of ± 2 MCSE."""
-    rows, column = pick(_overall(results), n=_largest_n(results)), _compared(results)
+    rows, column = pick(_overall(results), n=largest_n(results)), _compared(results)
     if "k" not in rows or rows["k"].nunique() < 3:
         return None
     figure, (axes,) = figure_of(1, height=3.4)
@@ -162,7 +162,7 @@ def strip_profiles(results: mc.Results) -> Figure | None:
     figure, panels = figure_of(3, height=2.6)
     panels[1].sharey(panels[2])
     for axes, (output, name) in zip(panels, PROFILES.items(), strict=True):
-        rows = pick(rows_of(results, output), n=_largest_n(results))
+        rows = pick(rows_of(results, output), n=largest_n(results))
         _draw_by_strip(axes, split(first_of(rows, results, column), results, column), column)
         axes.set_ylabel(name)
     panels[0].set_ylim(0, 1.1 * panels[0].get_ylim()[1])
@@ -190,7 +190,3 @@ def _compared(results: mc.Results) -> str:
 
 def _new_x(scenario: dict) -> float:
     return scenario["mean_x"] + scenario["new_at"] * scenario["sd_x"]
-
-
-def _largest_n(results: mc.Results) -> int:
-    return max(scenario["n"] for scenario in results.scenarios)

@@ -62,6 +62,10 @@ def generate(
     return Scores(abilities if model == "literal" else pre, post, abilities)
 
 
+def lowest_scorers(scores: Scores, share: float) -> list[reg.Array]:
+    return reg.among_lowest(scores.pre, share, scores.pre, scores.post)
+
+
 def truth() -> float:
     """The treatment does nothing, so its true effect is 0."""
     return 0.0
@@ -83,7 +87,7 @@ def selected_group(
 @mc.batched
 def standard_units(scores: Scores, share: float = 0.1) -> dict:
     """How many SDs below average the lowest scorers start, and how many of those they recover."""
-    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
+    pre, post = lowest_scorers(scores, share)
     five = reg.five_statistics(scores.pre, scores.post)
     before = (five.mean_x - pre.mean(axis=1)) / five.sd_x
     after = (five.mean_y - post.mean(axis=1)) / five.sd_y
@@ -102,7 +106,7 @@ def change_line(scores: Scores) -> dict:
 @mc.batched
 def paired_test(scores: Scores, share: float = 0.1) -> dict:
     """The regression fallacy: treat all the lowest scorers, and t-test their gains."""
-    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
+    pre, post = lowest_scorers(scores, share)
     return effect(reg.least_squares(pre, post - pre, basis=reg.polynomial(0)))
 
 
@@ -110,7 +114,7 @@ def paired_test(scores: Scores, share: float = 0.1) -> dict:
 @mc.batched
 def control_group(scores: Scores, share: float = 0.1) -> dict:
     """Treat a random half of the lowest scorers, and compare their gains with the other half's."""
-    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
+    pre, post = lowest_scorers(scores, share)
     return effect(reg.least_squares(treated(pre), post - pre))
 
 
@@ -118,7 +122,7 @@ def control_group(scores: Scores, share: float = 0.1) -> dict:
 @mc.batched
 def ancova(scores: Scores, share: float = 0.1) -> dict:
     """The same trial, analysed by regressing the post-test on the pre-test and the treatment."""
-    pre, post = reg.among_lowest(scores.pre, share, scores.pre, scores.post)
+    pre, post = lowest_scorers(scores, share)
     return effect(reg.least_squares(np.stack([pre, treated(pre)], axis=-1), post))
 
 
@@ -143,11 +147,11 @@ def score_statistics(
 
 def theory(
     method: str, n: int, model: Model, average: float, sd: float, noise_sd: float,
-    ability: str, r: float, shift: float, table: Path | None,
+    ability: str, r: float, shift: float, table: Path | None, columns: str,
     share: float = 0.1, tail: Tail = "lowest", test: Test = "pre",
 ) -> dict | None:  # fmt: skip
     """With normal scores, the expected change is linear in the score that is selected on."""
-    if table or model in ("galton", "british_women"):
+    if real_population(model, table, columns):
         return None
     if method in ("control_group", "ancova"):
         return {"bias": 0.0}
