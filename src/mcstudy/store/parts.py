@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import struct
+import sys
 import zlib
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ class Part:
     data_offset: int
     # By variant key: its stream and ingredients, which explain a recomputation, and the versions.
     variants: dict[str, dict[str, Any]]
+    # All its numbers, where the segments are so small that a file access for each would dominate.
+    held: bytes | None
 
 
 class Entry(NamedTuple):
@@ -109,8 +112,9 @@ def read_index(path: Path, scenarios: Container[str] | None = None) -> tuple[Par
         is_whole = magic == _MAGIC and length < size == status.st_size
         if not is_whole or zlib.crc32(text := file.read(length)) != checksum:
             raise DamagedPart(path)
+        held = file.read() if scenarios is None and size < 5 * length else None
     index = json.loads(text)
-    part = Part(path, status.st_mtime, _PREFIX.size + length, dict(index["variants"]))
+    part = Part(path, status.st_mtime, _PREFIX.size + length, dict(index["variants"]), held)
     keys = list(part.variants)
     notes = [
         Note(tuple(outputs), tuple(labels), *rest) for outputs, labels, *rest in index["notes"]
@@ -119,7 +123,7 @@ def read_index(path: Path, scenarios: Container[str] | None = None) -> tuple[Par
         Entry(
             start,
             stop,
-            scenario,
+            sys.intern(scenario),
             keys[variant],
             [Tally(notes[k], n, first) for k, n, first in tallies],
             part,
@@ -131,9 +135,12 @@ def read_index(path: Path, scenarios: Container[str] | None = None) -> tuple[Par
 
 
 def read_segment(entry: Entry) -> Segment:
-    with open(entry.part.path, "rb", buffering=0) as file:
-        file.seek(entry.part.data_offset + entry.offset)
-        payload = file.read(entry.length)
+    if entry.part.held is not None:
+        payload = entry.part.held[entry.offset : entry.offset + entry.length]
+    else:
+        with open(entry.part.path, "rb", buffering=0) as file:
+            file.seek(entry.part.data_offset + entry.offset)
+            payload = file.read(entry.length)
     if len(payload) != entry.length or zlib.crc32(payload) != entry.checksum:
         raise DamagedPart(entry.part.path)
     notes = [tally.note for tally in entry.tallies]
