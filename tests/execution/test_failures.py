@@ -185,3 +185,30 @@ def test_a_methods_warning_settings_end_with_its_call(project, setting):
     lenient, strict = table[:20], table[20:]
     assert lenient["failure"].isna().all()
     assert 0 < lenient["warning"].count() == strict["failure"].count()
+
+
+def test_a_study_starts_no_processes_of_its_own(project):
+    project.study(
+        GENERATE,
+        """
+        import multiprocessing
+        from joblib import Parallel, delayed
+
+        def process():
+            return os.getpid()
+
+        @mc.method
+        def by_joblib(x):
+            return Parallel(2)([delayed(process)()]) == [process()]
+
+        @mc.method
+        def by_pool(x):
+            with multiprocessing.Pool(1) as pool:
+                return pool.apply(process)
+        """,
+    ).config(replications=2, time_limit=20)
+    table = project.run(methods=["by_joblib"]).replications
+    assert table["estimate"].eq(1).all()
+    assert table["warning"].isna().all()
+    with pytest.raises(mc.RunError, match="not allowed to have children"):
+        project.run()

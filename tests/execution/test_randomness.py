@@ -96,6 +96,21 @@ def test_a_rare_use_of_the_global_generator_is_reproducible_too(project):
         ),
         (["def generate(rng): return np.random.default_rng(1).random(3)", MEAN], "of its own"),
         (["def generate(rng): return np.random.default_rng().random(3)", MEAN], "of its own"),
+        (
+            [
+                "def generate(rng):\n rng = np.random.default_rng(1)\n return rng.random(3)\n",
+                "@mc.method\ndef bootstrap(x, rng): return rng.choice(x)",
+            ],
+            "of its own",
+        ),
+        (
+            [
+                "import pandas as pd\nSEED = 1\n",
+                "def generate(rng): return pd.Series(range(9)).sample(3, random_state=SEED)",
+                MEAN,
+            ],
+            "of its own",
+        ),
         ([GENERATE, "@mc.method\ndef m(x): return np.random.default_rng().random()"], "not repeat"),
         (
             [GENERATE, "OWN = np.random.default_rng(1)\n@mc.method\ndef m(x): return OWN.random()"],

@@ -21,7 +21,7 @@ from mcstudy.study.surroundings import borrowed_warning_settings
 
 # Takes a stream number, and the data where it is a method.
 Call = Callable[[int, Any], Any]
-_OWN_GENERATOR = re.compile(r"default_rng\(|RandomState\(|Random\(|random_state=\d")
+_OWN_GENERATOR = r"default_rng\(|RandomState\(|Random\(|seed\(|random_state=(?!{rng}\b)"
 _SETS_WARNINGS_IN_A_CALL = r"\n[ \t].*(simplefilter|filterwarnings|seterr)\("
 
 
@@ -89,7 +89,10 @@ class Binder:
         if self._data_streams.was_used or self.global_generators.in_use:
             return
         is_random_later = any("rng" in method.parameters for method in self.study.methods.values())
-        if not is_random_later and _OWN_GENERATOR.search(self.study.source.code("generate")):
+        rng = self.study.generate.signature[0].name
+        # Random methods may be studied on one fixed dataset, but not by overwriting the argument.
+        pattern = rf"\n +{rng} = " if is_random_later else _OWN_GENERATOR.format(rng=rng)
+        if re.search(pattern, self.study.source.code("generate")):
             raise StudyRefused(
                 "generate never uses its first argument, and draws from a generator of its own. "
                 "Its replications would be duplicated or not reproducible. Draw from rng."

@@ -28,6 +28,8 @@ _ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in _THREAD_POOLS},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
+    # A study's own n_jobs then starts no processes.
+    "JOBLIB_MULTIPROCESSING": "0",
     # The order of a set of strings must not differ between workers.
     "PYTHONHASHSEED": "0",
     # A file in the working folder must not shadow a module.

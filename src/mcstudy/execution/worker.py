@@ -4,6 +4,7 @@ import contextlib
 import copy
 import ctypes
 import gc
+import multiprocessing
 import os
 import signal
 import sys
@@ -142,6 +143,8 @@ def serve(connection: Connection, scratch: Path, trace_path: Path, parent: int) 
     """Receive a job, then tasks. Answer each with an outcome, or an error that ends the run."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     _die_with(parent)
+    # A study's own pool then fails at once. Its processes cannot import the study, and would hang.
+    multiprocessing.current_process().daemon = True
     trace = open_trace(trace_path)
     # The first task imports the study's libraries, whose objects are no garbage.
     usual = gc.get_threshold()
