@@ -98,12 +98,13 @@ class Scheduler:
     def _take(self, slots: int) -> list[Piece]:
         """A share of what is left, so that tasks shrink and the workers finish together."""
         share = max(1, self._queued // (2 * slots), int(self._rate * _SHORTEST_TASK_SECONDS))
-        taken: list[Piece] = []
-        while self._queue and share > 0 and len(taken) < _MOST_PIECES:
-            head, rest = self._split(self._pop(), share)
-            self._put([rest])
-            taken.append(head)
-            share -= head.size
+        head, rest = self._split(self._pop(), share)
+        self._put([rest])
+        taken, share = [head], share - head.size
+        # Only whole pieces follow: a cut for every task would leave a stopped run full of gaps.
+        while self._queue and self._queue[0].size <= share and len(taken) < _MOST_PIECES:
+            taken.append(self._pop())
+            share -= taken[-1].size
         return taken
 
     def _split(self, piece: Piece, size: int) -> tuple[Piece, Piece]:
