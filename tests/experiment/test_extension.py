@@ -186,6 +186,12 @@ def test_the_manifest_has_the_versions_that_computed(project, monkeypatch):
     assert extended.manifest["provenance"]["versions"]["scipy"] == f"{then} and 99"
 
 
+def test_moving_a_constant_past_a_reassignment_is_seen(project):
+    for constants, value in (("A = 1\nB = A\nA = 2", 1), ("A = 1\nA = 2\nB = A", 2)):
+        project.study(constants, GENERATE, "@mc.method\ndef m(x): return B")
+        assert set(project.run().replications["estimate"]) == {value}
+
+
 def test_a_same_length_edit_within_a_second_is_seen(project):
     project.study("import helper\n", GENERATE, "@mc.method\ndef m(x): return helper.VALUE")
     for value in (1, 2, 1):

@@ -224,3 +224,16 @@ def test_numbas_cache_does_not_outlive_an_edit_of_a_helper(project):
     project.run()
     project.edit("1.0", "2.0", "constants.py")
     assert set(project.run().replications["estimate"]) == {2}
+
+
+def test_a_series_is_matched_to_the_labels_by_its_index(project):
+    project.study(
+        GENERATE,
+        """
+        import pandas as pd
+
+        @mc.method(by="term")
+        def m(x): return {"term": ["a", "b"], "estimate": pd.Series({"b": 2, "a": 1})}
+        """,
+    )
+    assert project.run(replications=1).replications["estimate"].tolist() == [1, 2]

@@ -145,7 +145,7 @@ class Recorder:
                     f"{self.method} returns an output named {name!r}. An output needs a name that "
                     "no parameter, option, axis or column of the results has."
                 )
-            numbers = _numbers(name, value)
+            numbers = _numbers(name, _by_label(value, labels))
             if numbers.shape == shape:
                 column[...] = numbers.reshape(column.shape)
             elif numbers.ndim == 0 or (numbers.size == 1 and not shape):
@@ -200,6 +200,12 @@ def _named(result: Any, axis: str | None) -> dict[str, Any]:
     raise TypeError(
         f'A method returns named numbers, as {{"estimate": 1.5}}, not {type(result).__name__}.'
     )
+
+
+def _by_label(value: Any, labels: tuple[Any, ...]) -> Any:
+    """A pandas series that is indexed by the labels may have them in another order."""
+    is_named = labels and isinstance(labels[0], str) and hasattr(value, "reindex")
+    return value.reindex(list(labels)) if is_named and {*labels} <= {*value.index} else value
 
 
 def _numbers(name: str, value: Any) -> np.ndarray:

@@ -87,7 +87,7 @@ def _targeted(
     summary: Summary, targets: Mapping[str, float]
 ) -> Iterator[tuple[dict[str, np.ndarray], float, bool]]:
     """The summary's rows for each target. An output's name stands for its mean."""
-    measures = [summary.measures[code] for code in range(len(summary.measures))]
+    measures = summary.measures
     names = [m.output if m.name == "mean" else m.name for m in measures]
     for name, target in targets.items():
         codes = [code for code, m in enumerate(measures) if name in (m.name, names[code])]

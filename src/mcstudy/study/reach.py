@@ -45,11 +45,16 @@ class Reach:
                 self.affecting[changed].append(statement)
 
     def ingredients(self, name: str) -> dict[str, str]:
-        found = {}
+        found, used, is_reassigned = {}, set(), False
         for module, reached in self._closure([(self.files.main, name)]):
             if statements := self.affecting.get((module, reached)):
                 label = reached if module == self.files.main else f"{module}.{reached}"
                 found[label] = digest([code_digest(statement.node) for statement in statements])
+                used.update(statements)
+                is_reassigned |= len(statements) > 1 and reached != _ALWAYS
+        if is_reassigned:  # then `B = 2 * A` depends on where it stands
+            ordered = sorted((s for s in self.statements if s in used), key=lambda s: s.module)
+            found["the order of the code"] = digest([[s.module, sorted(s.binds)] for s in ordered])
         return found
 
     def code(self, name: str) -> str:
