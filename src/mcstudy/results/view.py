@@ -1,6 +1,5 @@
 """The results of a run or of `summarize`, as users, figures and reports read them."""
 
-import io
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -132,6 +131,7 @@ class Results:
         if name in self.frames:
             return self.frames[name]
         import pandas as pd
+        import pyarrow as pa
 
         path, held = self._path(name), self._files.get(name)
         if not isinstance(held, bytes) and not (path.is_file() and _stamp(path) == held):
@@ -139,7 +139,12 @@ class Results:
                 f"{path} is gone, or a later run replaced it. Run this config again to get it "
                 "back: what is stored is not recomputed."
             )
-        with io.BytesIO(held) if isinstance(held, bytes) else path.open("rb") as file:
+        # Arrow's threads may let go of a Python object while Python exits, which aborts it.
+        if isinstance(held, bytes):
+            copy = pa.BufferOutputStream()
+            copy.write(held)
+            return pd.read_parquet(pa.BufferReader(copy.getvalue()), **options)
+        with pa.OSFile(str(path)) as file:
             return pd.read_parquet(file, **options)
 
     def _with_truth(self, rows: "pd.DataFrame") -> "pd.DataFrame":

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mcstudy.errors import InputError
@@ -26,7 +27,8 @@ def _parquet(path: Path, wanted: Wanted) -> RawTable:
     with _reading(path, "a parquet file"):
         header = pq.read_schema(path).names
         columns = [header[at] for at in wanted.positions(header)]
-        return RawTable.of(pd.read_parquet(path, columns=columns), str(path))
+        with pa.OSFile(str(path)) as file:  # with a Python file, Arrow can abort at exit
+            return RawTable.of(pd.read_parquet(file, columns=columns), str(path))
 
 
 def _stata(path: Path, wanted: Wanted) -> RawTable:
