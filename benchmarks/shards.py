@@ -72,5 +72,5 @@ if __name__ == "__main__":
         print(f"  the store has {len(sizes):,} files, of {sum(sizes) / 1e6:,.0f} MB")
         show("status", "status")
         show("collecting both tables", "run", "--no-report")
-        show("collecting, with the report", "report")
+        show("the report, after that", "report")
         show("one shard, after raising the replications", *shard, "--set=replications=40")
