@@ -64,8 +64,8 @@ class Moments:
         totals = self._means * self.count
         squares = np.einsum("ii...->i...", self._products) + totals * self._means
         carries_most = (2 * self._peaks > abs(totals)) & (2 * self._peaks**2 > squares)
-        is_count = self._peaks == 1
-        return (carries_most & ~is_count).any(0) & (self.count >= _DOMINANCE_FROM)
+        is_no_count = self._peaks != 1
+        return (carries_most & is_no_count).any(0) & (self.count >= _DOMINANCE_FROM)
 
     def _of_numbers(
         self, terms: list[np.ndarray], valid: np.ndarray | None, count: np.ndarray
