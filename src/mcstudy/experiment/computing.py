@@ -44,11 +44,11 @@ class Workers:
         return DaskBackend(plan.job(), self.dask, libraries(plan.source), say)
 
 
-def remember(plan: Plan, counts: Sequence[int], folder: Path) -> None:
-    """So that `prune` keeps what this run needs, whatever the config says by then."""
+def remember(plan: Plan, counts: Sequence[int], folder: Path, files: dict[str, float]) -> None:
+    """So that `prune` keeps what this run needs, and the next run sees an edit of `files`."""
     by_key = {scenario.key: count for scenario, count in zip(plan.scenarios, counts, strict=True)}
     variants = [variant.key for variant in plan.variants]
-    save_last_run(folder, LastRun(by_key, variants, mentioned_files(plan.source)))
+    save_last_run(folder, LastRun(by_key, variants, files))
 
 
 def compute(
@@ -63,14 +63,14 @@ def compute(
     if shard is None:
         store = Store(folder)
     else:
-        dealt = Deal(wanted, shard.total)
-        wanted = list(dealt.pieces(shard.number))
+        deal = Deal(wanted, shard.total)
+        wanted = list(deal.pieces(shard.number))
         # The other shards of this very deal hold nothing of this one's, so they are never opened.
-        deal = f"shard.{dealt.name}."
-        tag = f"{deal}{shard.number}"
+        prefix = f"shard.{deal.name}."
+        tag = f"{prefix}{shard.number}"
         store = Store(
             folder,
-            lambda name: name.startswith(deal) and not name.startswith(f"{tag}-"),
+            lambda name: name.startswith(prefix) and not name.startswith(f"{tag}-"),
             {piece.scenario.key for piece in wanted},
         )
     for path in store.damaged:
@@ -79,15 +79,16 @@ def compute(
     say(explain(plan, stored, missing, store))
     # One shard speaks for all. A run that is refused leaves the folder as it was.
     is_first = shard is None or shard.number == 1
-    edited = [] if shard else _edited_files(plan, folder)
+    files = mentioned_files(plan.source) if is_first else {}
+    edited = [] if shard else _edited_files(files, folder)
     if not (missing or edited):
         if is_first:
-            remember(plan, counts, folder)
+            remember(plan, counts, folder, files)
         return store
     with closing(workers.start(plan, say)) as backend:
         spot_check(plan, stored, missing, store, backend, edited)
         if is_first:
-            remember(plan, counts, folder)
+            remember(plan, counts, folder, files)
         scheduler = Scheduler(backend, plan.variants)
         probation = Probation(plan, missing, store, scheduler)
         software = versions(libraries(plan.source))
@@ -109,8 +110,7 @@ def compute(
     return store
 
 
-def _edited_files(plan: Plan, folder: Path) -> list[str]:
+def _edited_files(now: dict[str, float], folder: Path) -> list[str]:
     """Since the last run, among those that the study mentions."""
-    now = mentioned_files(plan.source)
     before = load_last_run(folder).files if now else {}
     return sorted(name for name in now.keys() & before.keys() if now[name] != before[name])

@@ -87,15 +87,14 @@ def _targeted(
     summary: Summary, targets: Mapping[str, float]
 ) -> Iterator[tuple[dict[str, np.ndarray], float, bool]]:
     """The summary's rows for each target. An output's name stands for its mean."""
-    measures = summary.measures
-    names = [m.output if m.name == "mean" else m.name for m in measures]
+    names = [m.output if m.name == "mean" else m.name for m in summary.measures]
     for name, target in targets.items():
-        codes = [code for code, m in enumerate(measures) if name in (m.name, names[code])]
+        codes = [code for code, m in enumerate(summary.measures) if name in (m.name, names[code])]
         if not codes:
             raise InputError(f"replications.mcse: no method gives '{name}'. {suggest(name, names)}")
         chosen = np.isin(summary.rows["quantity"], codes)
         rows = {field: values[chosen] for field, values in summary.rows.items()}
-        yield rows, target, measures[codes[0]].is_share
+        yield rows, target, summary.measures[codes[0]].is_share
 
 
 def _variance(rows: dict[str, np.ndarray], is_share: bool, size: int) -> np.ndarray:

@@ -26,6 +26,7 @@ from mcstudy.plan.shards import MAX_SHARDS, Deal, Shard
 from mcstudy.store.reader import Store
 from mcstudy.store.records import write_json
 from mcstudy.study.canonical import digest
+from mcstudy.study.sources import mentioned_files
 from mcstudy.terminal import say, shortened
 
 _STEPS = ("pilot", "array", "report")
@@ -95,7 +96,7 @@ def submit(runner: Runner, tasks: int, dry_run: bool) -> list[str]:
         if job.name == submission.job_name("report"):
             sbatch.cancel_if_pending(job.id)
     if counts is not None:
-        remember(plan, counts, runner.folder)
+        remember(plan, counts, runner.folder, mentioned_files(plan.source))
     runner.say(f"Scripts and logs: {folder}")
     return list(ids.values())
 
@@ -156,14 +157,11 @@ def _unfinished(plan: Plan, counts: Sequence[int], store: Store, tasks: int) -> 
 def _scripts(plan: Plan, new: Submission, shards: list[int], has_pilot: bool) -> dict[str, str]:
     settings, scripts = plan.config.slurm, {}
     for step in ["pilot"] * has_pilot + ["array"] * bool(shards) + ["report"]:
-        own = {
-            "job-name": new.job_name(step),
-            "output": sbatch.log_pattern(new.folder, f"{step}.log"),
-        }
+        log = "task-%a.log" if step == "array" else f"{step}.log"
+        own = {"job-name": new.job_name(step), "output": sbatch.log_pattern(new.folder, log)}
         run = f"{shlex.quote(str(new.folder))} {step}"
         if step == "array":
             throttle = f"%{settings.max_running}" if settings.max_running else ""
-            own["output"] = sbatch.log_pattern(new.folder, "task-%a.log")
             own["array"] = sbatch.ranges(shards) + throttle
             run += f' "$SLURM_ARRAY_TASK_ID/{new.tasks}"'
         scripts[step] = sbatch.script(settings, own, plan.files.working_folder, run)

@@ -4,8 +4,7 @@ import numpy as np
 
 from mcstudy.errors import counted
 from mcstudy.measures.declared import AUTOMATIC
-from mcstudy.measures.definition import Measure
-from mcstudy.measures.evaluation import COMPLETE_CASE
+from mcstudy.measures.definition import COMPLETE_CASE, Measure
 from mcstudy.plan.work import shown
 from mcstudy.results.rounding import rounded
 from mcstudy.results.summary import Summary
