@@ -172,9 +172,9 @@ def test_an_edit_of_an_undeclared_file_is_caught_with_nothing_to_compute(project
     project.run()
     project.write("shift.txt", "1.0").run()
     project.write("shift.txt", "2")
-    for _ in range(2):
+    for run in (lambda: project.experiment().run_shard("1/2"), project.run, project.run):
         with pytest.raises(mc.RunError, match=r"mentions shift\.txt.*depends_on"):
-            project.run()
+            run()
     assert set(project.run(depends_on=["shift.txt"]).replications["estimate"]) == {2}
 
 

@@ -80,7 +80,7 @@ def compute(
     # One shard speaks for all. A run that is refused leaves the folder as it was.
     is_first = shard is None or shard.number == 1
     files = mentioned_files(plan.source) if is_first else {}
-    edited = [] if shard else _edited_files(files, folder)
+    edited = _edited_files(files, folder)
     if not (missing or edited):
         if is_first:
             remember(plan, counts, folder, files)
