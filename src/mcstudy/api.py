@@ -102,7 +102,10 @@ class Experiment:
             return report_stranded(stranded, self._say, report)
         runner = self._runner(writes=True)
         runner.recompute([recompute] if isinstance(recompute, str) else recompute)
-        return runner.run(workers, report)
+        try:
+            return runner.run(workers, report)
+        except InputError as error:  # the truth may read a file too
+            return report_stranded(self._stranded_by(error), self._say, report)
 
     def solve(
         self,
@@ -174,7 +177,11 @@ class Experiment:
         """
         if stranded := self._stranded():
             return report_stranded(stranded, self._say, with_report=True)
-        return self._runner(writes=True).collect(partial)
+        runner = self._runner(writes=True)
+        try:
+            return runner.collect(partial)
+        except InputError as error:
+            return report_stranded(self._stranded_by(error), self._say, with_report=True)
 
     def status(self) -> Status:
         """What is done, missing and failed, and what Slurm has queued."""
@@ -293,10 +300,14 @@ class Experiment:
         try:
             self._checked = self._runner(introduce=False)
         except InputError as error:
-            if results := stranded_results(self._source, self._overrides, self.folder, error):
-                return results
-            raise
+            return self._stranded_by(error)
         return None
+
+    def _stranded_by(self, error: InputError) -> Results:
+        """The stored results, if only a data file is absent. Any other error is raised."""
+        if results := stranded_results(self._source, self._overrides, self.folder, error):
+            return results
+        raise error
 
     def _arguments(self) -> list[str] | None:
         if not isinstance(self._source, Path):

@@ -126,3 +126,9 @@ def test_no_block_is_drawn_again_and_again(project):
     with project.counting() as calls:
         assert project.run().replications["failure"].isna().all()
     assert 64 <= calls["generate"] <= 72
+
+
+def test_pandas_missing_value_is_missing(project):
+    method = "import pandas as pd\n@mc.method\ndef m(x): return {'estimate': x[0], 'se': pd.NA}"
+    table = project.study(GENERATE, method).run().replications
+    assert table["se"].isna().all() and table["failure"].isna().all()

@@ -224,6 +224,8 @@ LISTS = {
     "lambdas": "ALL = [mc.method(lambda x, s=s: s.of(x), name=k) for k, s in SHRINKERS.items()]",
     "a loop": "LEARNERS = []\nfor name, shrinker in SHRINKERS.items():\n"
     "    made = mc.method(partial(fit, shrinker), name=name)\n    LEARNERS.append(made)",
+    "defaults in a loop": "ALL = []\n"
+    "for k, s in SHRINKERS.items():\n    ALL += [mc.method(lambda x, s=s: s.of(x), name=k)]",
 }
 
 
@@ -384,6 +386,16 @@ def test_any_librarys_scalar_is_a_result(project):
     assert set(project.run().replications["estimate"]) == {3}
 
 
+def test_a_librarys_function_is_a_method_whatever_its_arguments_are_named(project):
+    made = "from functools import partial\nmiddle = mc.method(partial(np.quantile, q=0.5))"
+    table = project.study(GENERATE, made, "\n@mc.method\ndef m(x): return np.median(x)").run()
+    estimates = table.replications.groupby("method", observed=True)["estimate"].agg(list)
+    assert estimates["middle"] == pytest.approx(estimates["m"])
+
+
+STEP = "@mc.step\ndef s(x): yield from x\n"
+
+
 @pytest.mark.parametrize(
     ("sections", "message"),
     [
@@ -399,6 +411,14 @@ def test_any_librarys_scalar_is_a_result(project):
             "not repeat",
         ),
         ([GENERATE, MEAN, "def truth(): return np.random.default_rng().random()"], "take rng"),
+        ([GENERATE, MEAN, "truth = np.random.default_rng().random()"], "take rng"),
+        (
+            [GENERATE, MEAN, "KEPT = {}\ndef truth(rng): return KEPT.setdefault(0, rng.random())"],
+            "not repeat",
+        ),
+        ([GENERATE, STEP, "@mc.method\ndef m(s): return s[0]"], r"m\(data, s\)"),
+        ([GENERATE, MEAN, "@mc.score\ndef z(estimate, se): ..."], r"z\(data, estimate\)"),
+        ([GENERATE, STEP, "@mc.method\ndef m(x, s): return sum(s)"], "step s, but its value"),
     ],
 )
 def test_a_faulty_addition_is_refused(project, sections, message):

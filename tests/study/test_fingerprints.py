@@ -72,7 +72,23 @@ def keys(project):
             "SIZE = len(TABLE)\nprint(SIZE)\nassert len(TABLE)\ndef truth",
             set(),
         ),
-        ("study.py", "def truth", "TAKEN = TABLE.pop('a')\ndef truth", ALL),
+        ("study.py", "def truth", "TAKEN = TABLE.pop('a')\ndef truth", {"centred"}),
+        ("study.py", "def truth", "ALIAS = TABLE\nALIAS['b'] = 5\ndef truth", ALL),
+        ("study.py", "def truth", "OUTER = [TABLE]\nOUTER[0]['b'] = 5\ndef truth", {"centred"}),
+        ("study.py", "def truth", "for k in 'bc':\n    TABLE[k] = 5\ndef truth", {"centred"}),
+        (
+            "study.py",
+            "def truth",
+            "import warnings as w\nw.simplefilter('ignore')\ndef truth",
+            set(),
+        ),
+        (
+            "study.py",
+            "def truth",
+            "np.seterr(all='warn')\ndef truth",
+            ALL,
+        ),  # when in doubt, recompute
+        ("study.py", "def truth", "helpers.SETTING = 1\ndef truth", ALL),
         ("study.py", "def generate(rng,", "def generate(rng: np.random.Generator,", set()),
         ("study.py", "n: int = 10", "n: tuple | int = 10", ALL),
         ("study.py", "EARLY = 0", "EARLY = np.random.random()", {"lazy"}),
@@ -81,7 +97,7 @@ def keys(project):
         ("study.py", "SHIFT = 0.0", "SHIFT = 1.0", ALL),
         ("study.py", "rng.normal", "rng.random", ALL),
         ("study.py", "n: int = 10", "n: int = 11", ALL),
-        ("study.py", 'TABLE["b"] = 2', 'TABLE["b"] = 3', ALL),  # when in doubt, recompute
+        ("study.py", 'TABLE["b"] = 2', 'TABLE["b"] = 3', {"centred"}),
         ("helpers.py", "x.mean()", "x.max()", {"centred"}),
         ("helpers.py", "return 1", "return 2", set()),
         ("tools/robust.py", "x[1:]", "x[2:]", {"trimmed"}),

@@ -111,6 +111,42 @@ def test_files_that_the_run_writes_are_no_inputs(project, capsys):
     assert "nothing to compute" in capsys.readouterr().out
 
 
+def test_a_file_that_the_first_load_saved_counts_once_it_is_edited(project):
+    download = """
+    if not (HERE / "v.txt").exists():
+        (HERE / "v.txt").write_text("1")
+    VALUE = float((HERE / "v.txt").read_text())
+    """
+    project.study(HERE, download, GENERATE, "\n@mc.method\ndef m(x): return VALUE").run()
+    assert estimates(project.write("v.txt", "2").run()) == {2}
+
+
+def test_a_file_counts_that_a_script_names(project):
+    method = """
+    @mc.method
+    def m(x): return float(subprocess.check_output(["sh", "outer.sh"], cwd=HERE))
+    """
+    project.write("outer.sh", "sh inner.sh").write("inner.sh", "cat v.txt").write("v.txt", "1")
+    project.study(HERE, "import subprocess", GENERATE, method).run()
+    assert estimates(project.write("v.txt", "2").run()) == {2}
+
+
+def test_a_package_reads_its_data_as_resources(project):
+    methods = """
+    import pkgutil, tools
+    from importlib import resources
+
+    @mc.method
+    def m(x): return float((resources.files(tools) / "v.txt").read_text())
+
+    @mc.method
+    def second(x): return float(pkgutil.get_data("tools", "v.txt"))
+    """
+    project.write("tools/__init__.py", "").write("tools/v.txt", "1").study(GENERATE, methods).run()
+    results = project.write("tools/v.txt", "2").run()
+    assert estimates(results) == estimates(results, "second") == {2}
+
+
 def test_an_edit_during_a_run_is_not_blended(project):
     method = """
     @mc.method
@@ -131,7 +167,8 @@ def test_an_edit_during_a_run_is_not_blended(project):
 @pytest.mark.parametrize("reader", ["at load", "in a call"])
 def test_results_report_where_a_file_is_absent(project, tmp_path, reader):
     method = "\n@mc.method\ndef m(x): return value()"
-    project.write("data/v.txt", "1").study(HERE, GENERATE, READERS[reader], method)
+    truth = "\ndef truth(): return value()"
+    project.write("data/v.txt", "1").study(HERE, GENERATE, READERS[reader], method, truth)
     project.config(figures=[]).command("run", "config.yaml", "--no-report")
     laptop = Project(tmp_path / "laptop")
     shutil.copytree(project.folder, laptop.folder, ignore=lambda *_: ["data"], dirs_exist_ok=True)

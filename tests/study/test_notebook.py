@@ -78,7 +78,9 @@ def test_classes_objects_and_names_in_strings_are_reached_and_left_alone(project
         CUT, WEIGHT = 0, 1
         class Model:
             _power = 1
-            def fit(self, x): return WEIGHT * self._power
+            @functools.cached_property
+            def unit(self): return 1
+            def fit(self, x): return WEIGHT * self._power * self.unit
         MODEL = Model()
         HOLDER = SimpleNamespace(steps=[lambda x: 1])
         @functools.cache

@@ -58,3 +58,10 @@ def test_without_rpy2_a_message_says_what_to_install(project):
     env = {"PYTHONPATH": str(project.folder / "blocked")}
     said = project.command("run", "config.yaml", status=2, env=env)
     assert "extra [r]" in said and "Traceback" not in said
+
+
+@needs_r
+def test_an_error_in_the_r_file_is_shown_without_a_traceback(project):
+    project.study(STUDY).write("fits.R", "same <- function(")
+    said = project.command("run", "config.yaml", status=2)
+    assert "unexpected end of input" in said and "Traceback" not in said

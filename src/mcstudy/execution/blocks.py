@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcstudy.errors import StudyRefused
 from mcstudy.execution import datasets
 from mcstudy.execution.binding import Node
 
@@ -113,7 +114,7 @@ class Block:
             warnings += warned
             if failure:
                 raise Failed(failure)
-            values[step.name] = datasets.private_copy(value)
+            values[step.name] = _copy_of(step, value)
         return values
 
     def arguments(
@@ -127,7 +128,7 @@ class Block:
         if len(events.failures) == self.size:
             return None, {}, events
         data, *values = (self._rows(each, places or events.good(self.size)) for each in needed)
-        steps = {s.name: datasets.private_copy(v) for s, v in zip(node.steps, values, strict=True)}
+        steps = {s.name: _copy_of(s, v) for s, v in zip(node.steps, values, strict=True)}
         return data, steps, events
 
     def _compute(self, node: Node, replication: int) -> Single:
@@ -202,3 +203,13 @@ class Block:
         if batch.axes is None:
             batch.axes = self._find_axes(self, node, batch.value, len(batch.rows))
         return batch.axes, batch.rows
+
+
+def _copy_of(step: Node, value: Any) -> Any:
+    try:
+        return datasets.private_copy(value)
+    except TypeError as error:
+        raise StudyRefused(
+            f"Each method gets its own copy of the step {step.name}, but its value cannot be "
+            f"copied ({error}). Return only what the methods need, such as a list or arrays."
+        ) from None

@@ -26,6 +26,8 @@ def named(result: Any, axis: Axis) -> dict[str, Any]:
         return dict(result)
     if hasattr(result, "items"):
         return _from_pandas(result, axis)
+    if hasattr(result, "get_columns"):  # a data frame of polars
+        return {column.name: column.to_numpy() for column in result.get_columns()}
     if hasattr(result, "_asdict"):
         return result._asdict()
     if hasattr(result, "__float__"):
@@ -146,6 +148,8 @@ def as_array(name: str, value: Any) -> np.ndarray:
         value = value.detach().cpu().double()
     elif hasattr(value, "filled"):
         value = value.astype(float).filled(np.nan)
+    elif type(value).__name__ == "NAType":  # pandas' missing value
+        value = None
     array = np.asarray(value)
     if array.dtype.kind in "fiub":
         return array

@@ -1,7 +1,6 @@
 """The main loop of a worker process."""
 
 import contextlib
-import copy
 import ctypes
 import gc
 import io
@@ -40,8 +39,6 @@ from mcstudy.study.data_files import mirrored
 from mcstudy.study.definition import Study
 from mcstudy.study.inputs import Inputs
 from mcstudy.study.observing import observing
-from mcstudy.study.sources import Source
-from mcstudy.study.surroundings import borrowed_warning_settings
 from mcstudy.tracebacks import users_traceback
 
 _PR_SET_PDEATHSIG = 1
@@ -98,7 +95,7 @@ class Worker:
         self.watch.owner = self._owner
         self.global_generators = GlobalGenerators()
         with observing(self.watch):
-            self.replicator = self._load(job.source)
+            self.replicator = self._replicator(Study(job.source, self.mirror, watch=False))
         self.watch.check_loaded()
         with job.source.importable():
             self.kept = KeptState(self.replicator.study, job.facts)
@@ -127,16 +124,14 @@ class Worker:
             self.job.files.check_unchanged()
         return self.answer
 
-    def _load(self, source: Source) -> Replicator:
-        study = Study(source, self.mirror, watch=False)
+    def _replicator(self, study: Study) -> Replicator:
         return Replicator(Binder(study, self.job, self.mirror, self.global_generators), self.caller)
 
     @cached_property
     def _second_copy(self) -> Replicator:
         """The study as another worker has it."""
         self.trace[CALL] = IDLE
-        with borrowed_warning_settings():
-            return self._load(copy.deepcopy(self.job.source))
+        return self._replicator(self.replicator.study.loaded_again(self.mirror))
 
     def _compute(self, task: Task) -> None:
         self.watch.begin(is_first=True)
@@ -170,7 +165,7 @@ class Worker:
         if self.kept.differs_from_planned({piece.scenario.generator, *functions}):
             # Numbers that are drawn once and kept repeat within a process, but not in the next.
             with self._second_copy.study.source.importable():
-                if self.job.variants[piece.variants[0]].kind == "method":
+                if self.job.variants[piece.variants[0]].kind in ("method", "truth"):
                     elsewhere = piece._replace(start=_FAR_AWAY, stop=_FAR_AWAY + 1)
                     self._briefly(self._second_copy, elsewhere, supply)
                 first = self._briefly(self._second_copy, backwards, supply)[::-1]

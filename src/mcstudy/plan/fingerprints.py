@@ -13,7 +13,17 @@ from mcstudy.study.canonical import digest
 from mcstudy.study.data_files import DataFiles
 from mcstudy.study.definition import Study
 from mcstudy.study.functions import Function
-from mcstudy.study.inputs import FILE, WRITTEN, Accesses, Folders, Inputs
+from mcstudy.study.inputs import (
+    FILE,
+    SAVED,
+    WRITTEN,
+    Accesses,
+    Folders,
+    Inputs,
+    digest_now,
+    names_in_script,
+)
+from mcstudy.study.r_methods import RFunction
 from mcstudy.study.values import Reached, state_of
 
 _SEEDING = re.compile(r"seed\(|\.seed\b|import seed|set_?state\(")
@@ -38,7 +48,11 @@ class Fingerprints:
     def facts(self, function: Function) -> Facts:
         study = self.study
         reached = self._reached(function)
-        in_r = function.innermost
+        strings = set(reached.strings)
+        r_versions = {}
+        if isinstance(function.innermost, RFunction):
+            strings |= names_in_script(function.innermost.script)
+            r_versions = function.innermost.versions()
         state = state_of(function.call, is_exact=False).reached.ingredients
         has_seeding = bool(_SEEDING.search(study.source.code(reached)))
         return Facts(
@@ -47,9 +61,9 @@ class Fingerprints:
             data_parameters=tuple(sorted(study.data_parameters(function))),
             takes_rng=function.takes_rng,
             loaded=loaded_inputs(reached, self.folders, study.source.paths()),
-            strings=frozenset([*reached.strings, *getattr(in_r, "quoted", ())]),
+            strings=frozenset(strings),
             packages=frozenset(reached.packages),
-            r_versions=in_r.versions() if hasattr(in_r, "quoted") else {},
+            r_versions=r_versions,
             may_seed=function.kind == "generator" or has_seeding,
             state=digest(state),
         )
@@ -100,7 +114,9 @@ def loaded_inputs(reached: Reached, folders: Folders, sources: set[Path]) -> Inp
         together.read |= {p: was for p, was in accesses.read.items() if Path(p) not in sources}
         together.written |= accesses.written
         together.listed |= accesses.listed
-    # A file that the first load wrote, to save later ones some work, is still no input to them.
-    kept = [path for path in together.written if Path(path).is_file()]
-    written = {label: WRITTEN for path in kept for label in folders.labels(FILE, path)}
-    return folders.inputs(together) | written
+    inputs = folders.inputs(together)
+    for path in together.written:
+        if Path(path).is_file():
+            inputs |= dict.fromkeys(folders.labels(FILE, path), WRITTEN)
+            inputs |= dict.fromkeys(folders.labels(SAVED, path), digest_now(FILE, path))
+    return inputs

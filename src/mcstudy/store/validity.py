@@ -26,6 +26,7 @@ from mcstudy.study.inputs import (
     CODE,
     FILE,
     LISTING,
+    SAVED,
     WRITTEN,
     Inputs,
     digest_now,
@@ -162,7 +163,9 @@ class Validity:
             labels += [
                 label
                 for label, now in loaded
-                if label not in inputs and now not in {WRITTEN, *known}
+                if label not in inputs
+                and now not in {WRITTEN, *known}
+                and not label.startswith(SAVED)
             ]
         relative = portable(dict.fromkeys(labels, ""))
         return [f"{input_name(label)} changed" for label in dict.fromkeys(relative or labels)]
@@ -174,6 +177,10 @@ class Validity:
             if name in plan.setups_by_generator:
                 return plan.facts[name].digest
             return self.word_inputs(name)[label]
+        if label.startswith(SAVED):
+            file = FILE + label.removeprefix(SAVED)
+            states = {facts.loaded.get(file) for facts in plan.facts.values()}
+            return next(filter(None, states - {WRITTEN}), ABSENT)
         path = plan.folders.path(label)
         kind = LISTING if label.startswith(LISTING) else FILE
         # A submission to a cluster has frozen the declared files.

@@ -4,6 +4,7 @@ A function asks for a value by naming it. The name is `rng`, a set-up, a step or
 Any other name is an option of a method or step, and an output for a score.
 """
 
+import copy
 import inspect
 from collections.abc import Mapping
 from functools import cached_property
@@ -17,7 +18,7 @@ from mcstudy.study.functions import Function, kind_of, marked_functions
 from mcstudy.study.markers import marks
 from mcstudy.study.mistakes import mistakes_in
 from mcstudy.study.sources import Source
-from mcstudy.study.surroundings import borrowed_global_generators
+from mcstudy.study.surroundings import borrowed_global_generators, borrowed_warning_settings
 from mcstudy.tracebacks import users_code
 from mcstudy.vocabulary import axis_names
 
@@ -50,6 +51,11 @@ class Study:
         self._needs: dict[Function, list[Function]] = {}
         if mistakes := list(dict.fromkeys(mistakes_in(self))):
             raise InputError("\n".join(f"{source.name}: {mistake}" for mistake in mistakes))
+
+    def loaded_again(self, mirror: Path | None) -> "Study":
+        """The study as another process has it, sharing no cache or constant with this one."""
+        with borrowed_warning_settings():
+            return Study(copy.deepcopy(self.source), mirror, watch=False)
 
     @cached_property
     def functions(self) -> dict[str, Function]:

@@ -11,8 +11,11 @@ from typing import Any
 
 from mcstudy.study.arguments import REQUIRED, Parameter
 from mcstudy.study.markers import BlockSize, marks
-from mcstudy.vocabulary import Axis
+from mcstudy.study.values import is_own_module
+from mcstudy.vocabulary import ESTIMATE_OUTPUTS, SUMMARY_COLUMNS, TABLE_COLUMNS, Axis
 
+# No parameter, option, axis, set-up or step may have one of these names.
+RESERVED = TABLE_COLUMNS | SUMMARY_COLUMNS | ESTIMATE_OUTPUTS
 # The kinds that a marker gives, and how many arguments each takes by position.
 _POSITIONAL = {"generator": 1, "method": 1, "step": 1, "score": 1, "setup": 0}
 
@@ -42,6 +45,9 @@ class Function:
         settled = [
             name for name, value in bound.items() if not isinstance(value, int | float | str | None)
         ]
+        if _is_from_a_library(self.innermost):
+            # The user cannot rename a library's argument, such as the `method` of np.quantile.
+            settled += [p.name for p in named if p.name in RESERVED and p.default is not REQUIRED]
         self.parameters = {
             p.name: Parameter(p.name, p.default, self._resolve(p.annotation))
             for p in named
@@ -118,6 +124,12 @@ def enclosed(value: Any) -> Iterator[Any]:
     for cell in cells or ():
         with contextlib.suppress(ValueError):  # an empty cell
             yield cell.cell_contents
+
+
+def _is_from_a_library(call: Any) -> bool:
+    """Not a function in R, whose wrapper is ours."""
+    module = getattr(call, "__module__", None) or ""
+    return not (is_own_module(module) or module.startswith("mcstudy."))
 
 
 def _innermost(call: Any) -> Any:

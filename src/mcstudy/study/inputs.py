@@ -19,9 +19,14 @@ from mcstudy.study.places import is_input
 Inputs = dict[str, str]
 # The kinds: a file's contents, the names that match a pattern, and a definition of the study.
 FILE, LISTING, CODE = "file:", "listing:", "code:"
+# A file that loading the study wrote. It counts only once a later load reads it instead.
+SAVED = "saved:"
 # In place of a digest. What the run wrote is no input, and what changed under it never counts.
 ABSENT, WRITTEN, CHANGED = "absent", "written", "changed"
 _FILE_NAME = re.compile(r"[\w./\\~*-]+\.\w+")
+# Another program runs these, so only their text can tell what they read.
+_SCRIPTS = (".R", ".r", ".sh")
+_QUOTED = re.compile(r"""["']([^"'\n]+)["']""")
 
 
 @dataclass
@@ -88,7 +93,20 @@ class Folders:
         return self._listings[pattern]
 
     def mentioned(self, strings: Iterable[str], with_patterns: bool) -> set[str]:
-        """The files that these strings name, alone or joined to others that name folders."""
+        """The files that these strings name, and those that the scripts among them name."""
+        texts = set(strings)
+        searched: set[str] = set()
+        while True:
+            paths = self._named(texts, with_patterns)
+            scripts = {path for path in paths - searched if path.endswith(_SCRIPTS)}
+            if not scripts:
+                return paths
+            searched |= scripts
+            for script in scripts:
+                texts |= names_in_script(Path(script).read_text("utf-8", "replace"))
+
+    def _named(self, strings: Iterable[str], with_patterns: bool) -> set[str]:
+        """A string may name a file by itself, or when joined to others that name folders."""
         texts = {os.path.expanduser(text) for text in strings if 0 < len(text) < 2000}
         texts |= {name for text in texts for name in _FILE_NAME.findall(text)}
         texts = {text for text in texts if text.isprintable() and text.strip("/*")}
@@ -107,6 +125,12 @@ class Folders:
         return {path for path in paths if os.path.isfile(path) and is_input(path)}
 
 
+def names_in_script(text: str) -> set[str]:
+    """The words of an R or shell script that could name a file or a folder."""
+    code = re.sub(r"(?m)^\s*#.*", "", text)
+    return {*_QUOTED.findall(code), *_FILE_NAME.findall(code)}
+
+
 def digest_now(kind: str, path: str | Path) -> str:
     if kind == LISTING:
         folder, pattern = os.path.split(path)
@@ -123,7 +147,8 @@ def portable(inputs: Inputs) -> Inputs:
 def input_name(label: str) -> str:
     """For a message."""
     kind, _, name = label.partition(":")
-    return {FILE: f"the file {name}", LISTING: f"the files {name}"}.get(f"{kind}:", name)
+    words = {FILE: "the file ", SAVED: "the file ", LISTING: "the files "}
+    return words.get(f"{kind}:", "") + name
 
 
 def _joined(folders: Iterable[str], names: Iterable[str]) -> set[str]:

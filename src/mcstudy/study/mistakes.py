@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from mcstudy.errors import listed, suggest
 from mcstudy.levels import level_key
 from mcstudy.study.arguments import REQUIRED, conditions, to_plain
-from mcstudy.study.functions import Function, enclosed
+from mcstudy.study.functions import RESERVED, Function, enclosed
 from mcstudy.study.markers import marks
-from mcstudy.vocabulary import ESTIMATE_OUTPUTS, SUMMARY_COLUMNS, TABLE_COLUMNS
+from mcstudy.vocabulary import ESTIMATE_OUTPUTS
 
 if TYPE_CHECKING:
     from mcstudy.study.definition import Study
@@ -20,7 +20,10 @@ def mistakes_in(study: "Study") -> Iterator[str]:
     yield from _in_generators(study)
     yield from _hidden_methods(study)
     if not study.methods:
-        yield "There is no method. Mark each one with @mc.method."
+        yield (
+            "There is no method. Mark each one with @mc.method, or keep what mc.method(f, name=) "
+            "returns in a top-level list."
+        )
     yield from _in_names(study)
     for function in study.functions.values():
         yield from _in_arguments(study, function)
@@ -70,7 +73,7 @@ def _in_names(study: "Study") -> Iterator[str]:
         yield f"{name} is defined twice, and only the second would run. Rename or delete one."
     settings = {*study.parameters, *study.option_names}
     for name in sorted({*settings, *study.axes, *study.setups, *study.steps}):
-        if name in TABLE_COLUMNS | SUMMARY_COLUMNS | ESTIMATE_OUTPUTS:
+        if name in RESERVED:
             yield f"'{name}' names a column of the results. Rename it, as error_df for df."
         elif name in study.axes and name in {*settings, *study.setups}:
             yield f"'{name}' names both an axis and a parameter. Rename one."
@@ -90,12 +93,23 @@ def _in_arguments(study: "Study", function: Function) -> Iterator[str]:
         return
     if not function.signature or function.signature[0].name in ("rng", *study.setups):
         yield f"The first argument of {name} is the data that generate returned."
+    elif (first := function.signature[0].name) in _asked_by_name(study, function):
+        yield (
+            f"The first argument of {name} is the data that generate returned, whatever its name. "
+            f"To ask for {first}, put the data before it: {name}(data, {first})."
+        )
     for other, parameter in function.parameters.items():
         if other in study.parameters and parameter.default is not REQUIRED:
             yield (
                 f"'{other}' of {name} has a default, but is also a parameter of generate. Remove "
                 "the default to receive that parameter, or rename it to make it an option."
             )
+
+
+def _asked_by_name(study: "Study", function: Function) -> set[str]:
+    if function.kind == "score":
+        return {*study.steps, *ESTIMATE_OUTPUTS}
+    return study.steps.keys() - {function.name}
 
 
 def _in_defaults(study: "Study", function: Function) -> Iterator[str]:

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source, resolve_name
 from pathlib import Path
 from types import ModuleType
@@ -126,6 +126,15 @@ class SourceFiles(MetaPathFinder, Loader):
                 self._run_statements(module, ast.parse(text, file))
             else:
                 exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+
+    def get_resource_reader(self, name: str) -> Any:
+        """For importlib.resources, by which a package reads its data files."""
+        file = mirrored(self.modules[name].path, self.mirror)
+        return SourceFileLoader(name, str(file)).get_resource_reader(name)
+
+    def get_data(self, path: str) -> bytes:
+        """Likewise, for pkgutil."""
+        return Path(path).read_bytes()
 
     def _run_statements(self, module: ModuleType, tree: ast.Module) -> None:
         """One at a time, to see what each of them does."""

@@ -175,6 +175,8 @@ class _Pickler(cloudpickle.Pickler):
         if hasattr(type(value), "cache_info"):  # it would be pickled by name
             marks = {name: item for name, item in vars(value).items() if name == "__mcstudy__"}
             return _cached, (value.__wrapped__, value.cache_parameters()), marks
+        if isinstance(value, functools.cached_property):  # before Python 3.12, it holds a lock
+            return type(value), (value.func,), {"attrname": value.attrname}
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented and len(reduced) == 6:
             # Without its tracking id, a class is made anew, and not written over the caller's own.

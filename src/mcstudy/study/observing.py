@@ -25,6 +25,7 @@ Observer = Callable[[Event, str], None]
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # These read source files for tracebacks and warnings.
 _SHOWING_CODE = (linecache.__file__, tokenize.__file__)
+_IMPORTING = re.compile(r"importlib(?!.resources)")
 _observers: list[Observer] = []
 
 
@@ -65,7 +66,7 @@ def _is_studys_doing(event: Event) -> bool:
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         file = frame.f_code.co_filename
-        if file in _SHOWING_CODE or (event != "run" and "importlib" in file):
+        if file in _SHOWING_CODE or (event != "run" and _IMPORTING.search(file)):
             return False
         if not file.startswith("<frozen"):
             if is_local(file):

@@ -30,6 +30,12 @@ _CALL = """function(f, arguments, seed) {
     list(withCallingHandlers(do.call("run", arguments), warning = keep), warned, character()),
     error = function(e) list(NULL, warned, conditionMessage(e)))
 }"""
+# Gives the function, and the error's message.
+_LOAD = """function(text, name) tryCatch({
+  scope <- new.env()
+  suppressPackageStartupMessages(eval(parse(text = text), scope))
+  list(get0(name, scope, mode = "function", inherits = FALSE), character())
+}, error = function(e) list(NULL, conditionMessage(e)))"""
 _CONSTANT_DEFAULTS = """function(f) lapply(formals(f), function(x) {
   if (is.symbol(x) && !nzchar(as.character(x))) return(list())
   is_negated <- is.call(x) && length(x) == 2 && identical(x[[1]], as.name("-"))
@@ -77,8 +83,6 @@ class RFunction:
         self.script = script
         self.__name__ = function
         self.__doc__ = f"The R function `{function}`."
-        # The files that the script names in quotes are its inputs.
-        self.quoted = re.findall(r"""["']([^"'\n]+)["']""", script)
         _function(script, function)
 
     @property
@@ -142,12 +146,9 @@ def _compiled(code: str) -> Any:
 @cache
 def _function(script: str, name: str) -> Any:
     """Each script has an environment of its own."""
-    load = _compiled(
-        "function(text, name) { scope <- new.env(); "
-        "suppressPackageStartupMessages(eval(parse(text = text), scope)); "
-        'get0(name, scope, mode = "function", inherits = FALSE) }'
-    )
-    function = load(script, name)
+    function, failed = _compiled(_LOAD)(script, name)
+    if len(failed):
+        raise InputError(f"R cannot load the file that defines '{name}': {failed[0].strip()}")
     if function is _r().NULL:
         raise InputError(f"The R file defines no function '{name}'.")
     return function

@@ -6,6 +6,7 @@ use, in code and in strings. The result is a digest for each name. In doubt, a s
 """
 
 import ast
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -39,6 +40,8 @@ class Statement:
     imports: list[str] = field(default_factory=list)
     effects: Effects = field(default_factory=Effects)
     is_quiet: bool = False
+    # The lists and dicts that it fills, if it does nothing else.
+    fills: set[str] = field(default_factory=set)
 
 
 class Reach:
@@ -46,6 +49,8 @@ class Reach:
 
     def __init__(self, files: SourceFiles) -> None:
         self.files = files
+        # The lists and dicts that the study has made itself, so far.
+        self._containers: set[Name] = set()
         self.statements = [s for name in files.imported for s in self._split(name)]
         self.affecting: dict[Name, list[Statement]] = defaultdict(list)
         for statement in self.statements:
@@ -110,17 +115,31 @@ class Reach:
             statement.node = without_annotations(node)
             statement.uses = statements.global_uses(statement.node)
         statement.uses |= {name for text in statements.strings_in(node) for name in names_in(text)}
-        lists = {name for name in statement.effects.changed if listed_methods(namespace.get(name))}
-        statement.is_quiet = statement.effects.changed <= lists
         if isinstance(node, ast.Assign):  # the variables of a comprehension are its own
             named = [*node.targets, *(n for n in ast.walk(node) if isinstance(n, ast.NamedExpr))]
             statement.binds &= {use for target in named for use in statements.dotted_names(target)}
-        if not statement.binds and namespace:
-            statement.binds = _filled_lists(node, namespace)
-        only_looks = isinstance(node, ast.Assert) or ast.unparse(node).startswith("print(")
-        return (
-            None if only_looks and statement.is_quiet and not statement.effects.draws else statement
-        )
+        self._note_containers(statement)
+        changed = statement.effects.changed | statement.fills
+        statement.is_quiet = all(listed_methods(namespace.get(name)) for name in changed)
+        has_effects = statement.effects.draws or not statement.is_quiet
+        if statements.only_reports(node, namespace) and not has_effects:
+            return None
+        return statement
+
+    def _note_containers(self, statement: Statement) -> None:
+        """A statement that only fills the study's own lists and dicts affects only those."""
+        module = statement.module
+        namespace = self.namespace(module)
+        bound = {(module, name) for name in statement.binds}
+        if bound and statements.makes_container(statement.node):
+            self._containers |= bound
+        elif bound:
+            self._containers -= bound
+        elif filled := statements.filled_containers(statement.node, namespace):
+            others = [name for name in filled if (module, name) not in self._containers]
+            if all(listed_methods(namespace.get(name)) for name in others):
+                statement.fills = filled
+                statement.binds = filled | statements.variables_set(statement.node)
 
     def statement(self, module: str, node: Any) -> Statement:
         imports = [
@@ -207,6 +226,7 @@ class Reach:
             yield statement.module, ALWAYS
         is_marker = statements.is_marker_in(self.namespace(statement.module))
         run_now = set(statements.uses_at_import(statement.node, is_marker))
+        run_now |= statement.fills
         if statement.is_quiet or not run_now:
             return
         for module, name in self._closure(self.needs(statement, run_now)):
@@ -274,7 +294,13 @@ class _MadeInFile(Values):
         if not nodes:
             return instructions(code)
         node = nodes[-1]
-        statement = self.reach.statement(function.__globals__["__name__"], node)
+        # Its defaults and decorators have been evaluated, and count by their values.
+        body = copy.deepcopy(node)
+        body.args.defaults = []
+        body.args.kw_defaults = [None] * len(body.args.kwonlyargs)
+        if isinstance(body, ast.FunctionDef):
+            body.decorator_list = []
+        statement = self.reach.statement(function.__globals__["__name__"], body)
         uses = {use for use in statement.uses if use.partition(".")[0] not in code.co_freevars}
         self.names += self.reach.needs(statement, uses)
         return code_digest(node)
@@ -294,18 +320,3 @@ def _holds(node: Any, line: Any, column: int) -> bool:
     return (
         (node.lineno, node.col_offset) <= (line, column) <= (node.end_lineno, node.end_col_offset)
     )
-
-
-def _filled_lists(node: ast.stmt, namespace: dict[str, Any]) -> set[str]:
-    """The names of a statement that does nothing but fill lists of methods, as a loop may."""
-    steps = [node]
-    targets: list[Any] = []
-    for step in steps:
-        if isinstance(step, ast.For | ast.If):
-            steps += [*step.body, *step.orelse]
-        elif isinstance(step, ast.Expr | ast.AugAssign) or not statements.binds(step):
-            targets.append(ast.unparse(step).replace("[", ".").replace(" ", ".").partition(".")[0])
-    if not (targets and all(listed_methods(namespace.get(name)) for name in targets)):
-        return set()
-    variables = [name.id for name in statements.stored(node) if isinstance(name, ast.Name)]
-    return {*targets, *variables}.union(*map(statements.binds, steps))

@@ -1,6 +1,7 @@
 """A module's top-level statements: what each binds and uses, and what it did when it ran."""
 
 import ast
+import re
 import symtable
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from mcstudy.study.values import state_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+# Calls into these shape no number. A warning filter at the top of a file holds for no replication.
+_REPORTING = {"warnings", "logging", "pprint", "matplotlib", "seaborn"}
 
 
 @dataclass
@@ -45,12 +48,73 @@ def run_watched(node: ast.stmt, code: CodeType, namespace: dict[str, Any]) -> Ef
 def is_marker_in(namespace: Mapping[str, Any]) -> Callable[[ast.expr], bool]:
     """Tells whether a decorator is one of ours."""
 
-    def is_marker(decorator: ast.expr) -> bool:
-        root = namespace.get(ast.unparse(decorator).split("(")[0].split(".")[0])
-        owner = root.__name__ if isinstance(root, ModuleType) else getattr(root, "__module__", "")
-        return str(owner).partition(".")[0] == "mcstudy"
+    return lambda decorator: _package_behind(decorator, namespace) == "mcstudy"
 
-    return is_marker
+
+def only_reports(node: ast.stmt, namespace: Mapping[str, Any]) -> bool:
+    """Whether a statement only checks, prints, logs or plots, apart from what its arguments do."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return _root(node.value) == "print" or _package_behind(node.value, namespace) in _REPORTING
+    return isinstance(node, ast.Assert)
+
+
+def filled_containers(node: ast.stmt, namespace: Mapping[str, Any]) -> set[str]:
+    """The names whose contents a statement or loop fills. Empty if it may do anything else."""
+    names: set[str] = set()
+    for step in _simple_statements(node):
+        if binds(step) or only_reports(step, namespace) or isinstance(step, ast.Continue):
+            continue
+        if isinstance(step, ast.Assign):
+            names.update(map(_root, step.targets))
+        elif isinstance(step, ast.AugAssign):
+            names.add(_root(step.target))
+        elif isinstance(step, ast.Expr) and _is_filling_call(step.value):
+            names.add(_root(step.value))
+        else:
+            return set()
+    return names
+
+
+def makes_container(node: ast.stmt) -> bool:
+    """Whether it assigns a new list or dict, which no library can be holding."""
+    value = getattr(node, "value", None)
+    if isinstance(value, ast.Call):
+        return ast.unparse(value.func) in ("list", "dict")
+    return isinstance(value, ast.List | ast.Dict | ast.ListComp | ast.DictComp)
+
+
+def variables_set(node: ast.stmt) -> set[str]:
+    """The names that a statement or loop assigns, but for those of its comprehensions."""
+    names = set().union(*map(binds, _simple_statements(node)))
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.For | ast.NamedExpr):
+            names.update(dotted_names(inner.target))
+    return names
+
+
+def _simple_statements(node: ast.stmt) -> Iterator[ast.stmt]:
+    if isinstance(node, ast.For | ast.If):
+        for inner in [*node.body, *node.orelse]:
+            yield from _simple_statements(inner)
+    else:
+        yield node
+
+
+def _is_filling_call(node: ast.expr) -> bool:
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return False
+    return node.func.attr in ("append", "extend", "insert", "update", "setdefault")
+
+
+def _root(node: ast.expr) -> str:
+    """The name that an expression starts with, as `a` in `a.b[0](x)`."""
+    return re.split(r"\W", ast.unparse(node))[0]
+
+
+def _package_behind(node: ast.expr, namespace: Mapping[str, Any]) -> str:
+    root = namespace.get(_root(node))
+    module = root.__name__ if isinstance(root, ModuleType) else getattr(root, "__module__", "")
+    return str(module).partition(".")[0]
 
 
 def is_inert(node: ast.stmt) -> bool:

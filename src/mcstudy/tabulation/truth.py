@@ -19,6 +19,7 @@ from mcstudy.store.origins import Origin
 from mcstudy.store.prepared import Prepared
 from mcstudy.study.arguments import Known, as_known, at_label
 from mcstudy.study.canonical import digest
+from mcstudy.study.definition import Study
 from mcstudy.study.functions import Function
 from mcstudy.study.surroundings import borrowed_global_generators
 from mcstudy.tracebacks import users_code
@@ -61,9 +62,14 @@ class Truths:
 
 
 @contextmanager
-def calling(plan: Plan, prepared: Prepared, function: Function) -> Iterator[Callable[..., Any]]:
-    """Gives a function of a scenario and further values by name, which calls the study's here."""
-    study = plan.study
+def calling(
+    plan: Plan, prepared: Prepared, function: Function, study: Study | None = None
+) -> Iterator[Callable[..., Any]]:
+    """Gives a function of a scenario and further values by name, which calls the study's here.
+
+    `study` is the copy that the function belongs to, if not the plan's own.
+    """
+    study = study or plan.study
     setups = [variant for variant in plan.preparations if variant.method in function.parameters]
     with users_code(function.name), study.source.importable(), borrowed_global_generators():
         binder = Binder(study, plan.job(), plan.mirror, GlobalGenerators())
@@ -95,9 +101,12 @@ def plain_truths(plan: Plan, prepared: Prepared, trusted: str | None) -> Truths 
                 if not _same(known[-1], as_known(call(combination), "truth")):
                     return None
                 watch.came_into_use()  # it has seeded that generator itself
-        truths = Truths(plan, prepared, known, None, places)
-        if truths.digest == trusted:
-            return truths
+    truths = Truths(plan, prepared, known, None, places)
+    if truths.digest == trusted:
+        return truths
+    # What is drawn while the study loads, or drawn once and kept, differs only in another copy.
+    other = plan.study.loaded_again(plan.mirror)
+    with calling(plan, prepared, other.functions["truth"], other) as call:
         again = [as_known(call(combination), "truth") for combination in combinations]
     for combination, first, second in zip(combinations, known, again, strict=True):
         if not _same(first, second):
