@@ -25,6 +25,7 @@ from mcstudy.plan.shards import Shard
 from mcstudy.results.view import Results
 from mcstudy.slurm.records import slurm_status
 from mcstudy.slurm.submission import submit
+from mcstudy.solving.record import current_files, has_solved
 from mcstudy.study.arguments import to_plain
 from mcstudy.terminal import say, stay_silent
 
@@ -103,9 +104,13 @@ class Experiment:
         runner = self._runner(writes=True)
         runner.recompute([recompute] if isinstance(recompute, str) else recompute)
         try:
-            return runner.run(workers, report)
+            results = runner.run(workers, report)
         except InputError as error:  # the truth may read a file too
             return report_stranded(self._stranded_by(error), self._say, report)
+        if has_solved(self.folder) and not current_files(runner.plan, self.folder):
+            solve = runner.command("solve") or "solve()"
+            self._say(f"solutions.csv is of other settings or code. To renew it, do: {solve}")
+        return results
 
     def solve(
         self,

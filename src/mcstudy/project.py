@@ -18,7 +18,8 @@ _CONTENTS = (
 
 def init(folder: str | Path) -> list[Path]:
     """Fill a folder with a working project, and return the files written. None is overwritten."""
-    folder, packaged = Path(folder).expanduser(), Path(__file__).with_name("starter")
+    folder = Path(folder).expanduser()
+    packaged = Path(__file__).with_name("starter")
     # An editable install has no packaged copy, and lies in the checkout.
     starter = packaged if packaged.is_dir() else Path(__file__).parents[2]
     sources = {

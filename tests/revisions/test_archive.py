@@ -450,7 +450,10 @@ def test_solutions_are_packed_only_if_they_are_of_this_code(project, capsys):
         packed = pd.read_csv(zipped.open("results/solutions.csv"))
     assert packed["value"].tolist() == pytest.approx(solved["value"].tolist())
 
+    project.run()
+    assert "solutions.csv is of other" not in capsys.readouterr().out
     project.edit("x.mean()", "np.median(x)").run()
+    assert "solutions.csv is of other" in capsys.readouterr().out
     second = project.experiment().archive(project.folder / "second.zip")
     assert "results/solutions.csv" not in second.packed
     assert "The solutions are left out" in capsys.readouterr().out

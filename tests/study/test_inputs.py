@@ -1,5 +1,6 @@
 """A change in anything that a function reads recomputes it, and nothing else."""
 
+import os
 import shutil
 import sys
 import time
@@ -118,6 +119,22 @@ def test_a_file_that_the_first_load_saved_counts_once_it_is_edited(project):
     VALUE = float((HERE / "v.txt").read_text())
     """
     project.study(HERE, download, GENERATE, "\n@mc.method\ndef m(x): return VALUE").run()
+    assert estimates(project.write("v.txt", "2").run()) == {2}
+
+
+@pytest.mark.parametrize("asks", ["(HERE / 'v.txt').is_file()", "exists(f'{HERE}/v.txt')"])
+@pytest.mark.parametrize("use", ["value()", "AT_LOAD"])
+def test_a_file_counts_that_was_looked_for_in_vain(project, asks, use):
+    optional = f"""
+    from os.path import exists
+    def value(): return float((HERE / "v.txt").read_text()) if {asks} else 1.0
+    """
+    at_load = "AT_LOAD = value()" if use == "AT_LOAD" else ""
+    method = f"\n@mc.method\ndef m(x): return {use}"
+    stat = os.stat
+    assert estimates(project.study(HERE, optional, at_load, GENERATE, method).run()) == {1}
+    assert os.stat is stat
+    assert project.experiment().status().missing == 0
     assert estimates(project.write("v.txt", "2").run()) == {2}
 
 

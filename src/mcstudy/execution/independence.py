@@ -20,7 +20,7 @@ from mcstudy.execution import datasets
 from mcstudy.execution.binding import Node
 from mcstudy.execution.blocks import Block
 from mcstudy.study.functions import Function
-from mcstudy.study.values import state_of
+from mcstudy.study.state import state_of
 
 _ROWS_COMPARED = 256
 _COLUMNS_COMPARED = 16

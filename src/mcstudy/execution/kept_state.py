@@ -9,7 +9,7 @@ from mcstudy.execution.streams import Streams
 from mcstudy.plan.work import Facts
 from mcstudy.study.canonical import digest
 from mcstudy.study.definition import Study
-from mcstudy.study.values import IMPORTS_LATE, State, state_of
+from mcstudy.study.state import IMPORTS_LATE, State, state_of
 
 
 class KeptState:

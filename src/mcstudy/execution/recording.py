@@ -1,7 +1,7 @@
 """Collecting one variant's results into a segment.
 
 A plain method's numbers are packed as bytes, with one buffer for each shape that it returns, and
-put in their places at the end. A batched method's arrive as arrays, a block at a time.
+put in their places at the end.
 """
 
 import struct
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mcstudy.errors import StudyRefused
-from mcstudy.execution.blocks import Events, Failure
+from mcstudy.execution.blocks import Failure
 from mcstudy.execution.outputs import (
     LabelReader,
     Labels,
@@ -22,7 +22,7 @@ from mcstudy.execution.outputs import (
     named,
     refuse_varying_labels,
 )
-from mcstudy.execution.segment import Outcome, Segment, Shape, join, realign, renumber
+from mcstudy.execution.segment import Outcome, Segment, Shape, realign
 from mcstudy.vocabulary import Axis
 
 _LONGEST_MESSAGE = 500
@@ -35,7 +35,7 @@ def message_of(error: BaseException) -> str:
 
 
 @dataclass
-class _Recorder:
+class BaseRecorder:
     scenario: str
     variant: str
     start: int
@@ -60,7 +60,7 @@ class _Recorder:
                 )
 
 
-class Recorder(_Recorder):
+class Recorder(BaseRecorder):
     """For a plain method, or a score. Replications come in order."""
 
     def __post_init__(self) -> None:
@@ -100,7 +100,7 @@ class Recorder(_Recorder):
             self._packers[key] = struct.Struct(f"{len(result)}d").pack, code, buffer
 
     def fail(self, failure: Failure, warnings: Sequence[Any]) -> None:
-        self.record(_failed(failure, warnings))
+        self.record(failed_outcome(failure, warnings))
 
     def record(self, outcome: Outcome, packed: bytes = b"") -> tuple[int, bytearray]:
         code, buffer = self._outcomes.get(outcome) or self._register(outcome)
@@ -136,17 +136,17 @@ class Recorder(_Recorder):
     def _parse(self, outputs: dict[str, Any], warnings: list[str]) -> tuple[Outcome, bytes]:
         if "warning" in outputs:
             given = np.array(outputs.pop("warning"), object).flat
-            warnings = [*warnings, *(_text(flag, "warned") or "" for flag in given)]
+            warnings = [*warnings, *(flag_text(flag, "warned") or "" for flag in given)]
         failure = outputs.get("failure")
         if failure is None or np.ndim(failure) == 0 or not self.axis:
             outputs.pop("failure", None)
-            if message := _text(failure, "failed"):
-                return _failed(Failure(message), warnings), b""
+            if message := flag_text(failure, "failed"):
+                return failed_outcome(Failure(message), warnings), b""
         labels = self._take_labels(outputs)
         failures: tuple[str | None, ...] = ()
         if "failure" in outputs:
             flags = fitted("failure", np.array(outputs.pop("failure"), object), (), labels)
-            failures = tuple(_text(flag, "failed") for flag in flags)
+            failures = tuple(flag_text(flag, "failed") for flag in flags)
         if (given_names := tuple(outputs)) not in self._checked:
             self._check_names(given_names)
             self._checked.add(given_names)
@@ -154,8 +154,8 @@ class Recorder(_Recorder):
         if any(failures):
             values = np.frombuffer(packed).reshape(len(names), len(labels))
             packed = np.where([bool(text) for text in failures], np.nan, values).tobytes()
-            texts = _without_failed(texts, failures)
-        return Outcome(names, labels, None, _joined(warnings), False, False, texts), packed
+            texts = without_failed(texts, failures)
+        return Outcome(names, labels, None, joined_warnings(warnings), False, False, texts), packed
 
     def _take_labels(self, outputs: dict[str, Any]) -> Labels:
         return self._labels.take(outputs, lead=0) if self.axis else ()
@@ -167,7 +167,9 @@ def _encoded(
     """The names of the numeric outputs, these as doubles, and the outputs that are text."""
     width = len(labels) or 1
     shape = (width,) if labels else ()
-    names, packed, texts = [], [], []
+    names = []
+    packed = []
+    texts = []
     for name, value in outputs.items():
         if isinstance(value, float | int):
             packed.append(_pack_one(value) * width)
@@ -182,132 +184,21 @@ def _encoded(
     return tuple(names), b"".join(packed), tuple(texts)
 
 
-class BlockRecorder(_Recorder):
-    """For a batched method."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.nbytes = 0
-        self.calls = 0
-        self._segments: list[Segment] = []
-
-    def add(self, segment: Segment) -> None:
-        self._segments.append(segment)
-        self.nbytes += segment.nbytes
-
-    def finish(self) -> Segment:
-        shapes = {segment.shape for segment in self._segments}
-        if len(shapes) > 1:
-            labels = {label for shape in shapes for label in shape.labels}
-            refuse_varying_labels(self.method, labels, max(shape.width for shape in shapes))
-        segment = join(self._segments)
-        segment.timings = {"": (self.seconds, self.calls)}
-        return segment
-
-    def failed(self, events: Events, first: int, size: int) -> Segment:
-        """A block in which every replication is among the failures of `events`."""
-        return self._segment(events, first, size, np.empty((0, 0, 1)), Shape((), ()), {})
-
-    def parse(self, result: Any, events: Events, first: int, size: int) -> Segment:
-        """A whole block. The method saw only the replications that had not failed before."""
-        rows = size - len(events.failures)
-        outputs = named(result, self.axis)
-        flags = {name: outputs.pop(name, None) for name in ("failure", "warning")}
-        labels = self._labels.take(outputs, lead=1) if self.axis else ()
-        self._check_names(tuple(outputs))
-        _require_replications(outputs, rows)
-        arrays = {
-            name: fitted(name, as_array(name, v), (rows,), labels) for name, v in outputs.items()
-        }
-        texts = {name: arrays.pop(name) for name in outputs if arrays[name].dtype.hasobject}
-        for name, default in (("failure", "failed"), ("warning", "warned")):
-            if (messages := _texts(name, flags[name], rows, labels, default)) is not None:
-                texts[name] = messages
-        values = np.empty((len(arrays), rows, len(labels) or 1))
-        for column, numbers in zip(values, arrays.values(), strict=True):
-            column[...] = numbers
-        return self._segment(events, first, size, values, Shape(tuple(arrays), labels), texts)
-
-    def _segment(
-        self,
-        events: Events,
-        first: int,
-        size: int,
-        values: np.ndarray,
-        shape: Shape,
-        texts: dict[str, np.ndarray],
-    ) -> Segment:
-        usual = Outcome(*shape, None, _joined(events.common))
-        if not (texts or events.failures or events.warnings):
-            return Segment(self.scenario, self.variant, first, [usual], None, values)
-        good = events.good(size)
-        whole = np.full((len(values), size, shape.width), np.nan)
-        whole[:, good] = values
-        position = {usual: 0}
-        codes = np.zeros(size, np.uint32)
-        special = {*events.failures, *events.warnings}
-        special.update(
-            good[int(row)] for t in texts.values() for row in np.flatnonzero(t.astype(bool).any(1))
-        )
-        row_of = dict(zip(good, range(len(good)), strict=True))
-        for place in special:
-            warnings = [*events.warnings.get(place, ()), *events.common]
-            if place in events.failures:
-                outcome = _failed(events.failures[place], warnings)
-            else:
-                own = {name: tuple(column[row_of[place]]) for name, column in texts.items()}
-                outcome = _of_row(shape, own, warnings)
-                failed = np.array(own.get("failure", [None]), bool)
-                whole[:, place] = np.where(failed, np.nan, whole[:, place])
-            codes[place] = position.setdefault(outcome, len(position))
-        outcomes, kept = renumber(list(position), codes)
-        return Segment(
-            self.scenario,
-            self.variant,
-            first,
-            outcomes,
-            kept,
-            realign(whole, shape, Shape.of(outcomes)),
-        )
-
-
-def _of_row(shape: Shape, texts: dict[str, tuple[Any, ...]], warnings: list[str]) -> Outcome:
-    texts = dict(texts)
-    warning = _joined([*warnings, *texts.pop("warning", ())])
-    failures = texts.pop("failure", ())
-    if not any(failures):
-        return Outcome(*shape, None, warning, texts=tuple(texts.items()))
-    if len(failures) == 1:
-        return Outcome(failure=failures[0], warning=warning)
-    return Outcome(*shape, None, warning, texts=_without_failed(tuple(texts.items()), failures))
-
-
-def _without_failed(texts: tuple[Any, ...], failures: tuple[str | None, ...]) -> tuple[Any, ...]:
-    kept = [
-        (
-            name,
-            tuple(None if failure else text for text, failure in zip(own, failures, strict=True)),
-        )
-        for name, own in texts
-    ]
+def without_failed(texts: tuple[Any, ...], failures: tuple[str | None, ...]) -> tuple[Any, ...]:
+    kept = []
+    for name, own in texts:
+        pairs = zip(own, failures, strict=True)
+        kept.append((name, tuple(None if failure else text for text, failure in pairs)))
     return (*kept, ("failure", failures))
 
 
-def _failed(failure: Failure, warnings: Sequence[Any]) -> Outcome:
-    return Outcome((), (), failure.message, _joined(warnings), failure.is_fault, failure.is_fault)
+def failed_outcome(failure: Failure, warnings: Sequence[Any]) -> Outcome:
+    return Outcome(
+        (), (), failure.message, joined_warnings(warnings), failure.is_fault, failure.is_fault
+    )
 
 
-def _require_replications(outputs: dict[str, Any], rows: int) -> None:
-    """A forgotten axis=1 would repeat one number through the block, with a far too small MCSE."""
-    varying = [outputs["estimate"]] if "estimate" in outputs else outputs.values()
-    if rows > 1 and not any(map(np.ndim, varying)):
-        raise ValueError(
-            f"A batched method returns a value for each of the block's {rows} replications, not "
-            "one for all. Is axis=1 missing?"
-        )
-
-
-def _text(flag: Any, default: str) -> str | None:
+def flag_text(flag: Any, default: str) -> str | None:
     """A `failure` or `warning` output is a message or a boolean. NaN is neither."""
     if isinstance(flag, str):
         return str(flag)[:_LONGEST_MESSAGE] or None
@@ -315,19 +206,7 @@ def _text(flag: Any, default: str) -> str | None:
     return default if flag and not is_nan else None
 
 
-def _texts(name: str, given: Any, rows: int, labels: Labels, default: str) -> np.ndarray | None:
-    """By replication and, if they differ by label, by that too. None if there is none at all."""
-    flags = np.asarray(given)
-    flags = fitted(name, flags, (rows,), labels if flags.ndim > 1 else ())
-    if not np.count_nonzero(flags):
-        return None
-    texts = np.full(flags.shape, None)
-    is_set = flags.astype(object).astype(bool)
-    texts[is_set] = [_text(flag, default) for flag in flags[is_set].tolist()]
-    return texts
-
-
-def _joined(warnings: Sequence[Any]) -> str | None:
+def joined_warnings(warnings: Sequence[Any]) -> str | None:
     if not warnings:
         return None
     return "; ".join(filter(None, dict.fromkeys(warnings)))[:_LONGEST_MESSAGE] or None

@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcstudy.execution import packing, scoring
+from mcstudy.execution import scoring
 from mcstudy.execution.binding import Binder, Node, with_steps
+from mcstudy.execution.block_recording import BlockRecorder
 from mcstudy.execution.blocks import Block, Events
 from mcstudy.execution.calling import Caller
 from mcstudy.execution.datasets import leaves
+from mcstudy.execution.preparations import prepare
 from mcstudy.execution.probing import Prober
-from mcstudy.execution.recording import BlockRecorder, Recorder
-from mcstudy.execution.segment import Outcome, Segment, join
+from mcstudy.execution.recording import Recorder
+from mcstudy.execution.segment import Segment
 from mcstudy.execution.trace import CALL, GENERATE, SLOT_BITS, SPAN, TICK
 from mcstudy.plan.work import Piece, Scenario
-from mcstudy.study.arguments import as_known, at_label
+from mcstudy.study.arguments import as_known
 from mcstudy.study.surroundings import borrowed_warning_settings
 from mcstudy.vocabulary import SUMMARY_COLUMNS, TABLE_COLUMNS
 
@@ -99,21 +101,19 @@ class Replicator:
         scenario = piece.scenario
         self.caller.begin(piece)
         values = self.binder.values(scenario, supply.setups)
-        methods = [self.binder.method(scenario, values, self.variants[at]) for at in piece.variants]
+        methods = self._nodes(piece, values)
         steps = {node.key: node for node in with_steps(methods) if node.name in self.study.steps}
+        has_batched_step = any(step.batched for step in steps.values())
         size = 1
-        if self.study.generators[scenario.generator].batched or any(
-            n.batched for n in steps.values()
-        ):
+        if self.study.generators[scenario.generator].batched or has_batched_step:
             size = self.prober.block_size(scenario, values)
         generator = self.binder.generator(scenario, values, size)
         find_axes = self.prober.axis_finder(scenario, values)
-        block = Block(
-            piece.start - piece.start % size, size, generator, self.caller.attempt, find_axes
-        )
-        shown = {
-            key.replace("()", ""): block.one(node, piece.start)[0] for key, node in steps.items()
-        }
+        first = piece.start - piece.start % size
+        block = Block(first, size, generator, self.caller.attempt, find_axes)
+        shown = {}
+        for key, step in steps.items():
+            shown[key.replace("()", "")] = block.one(step, piece.start)[0]
         return block.dataset(piece.start)[0], shown
 
     def check_independence(self, piece: Piece, supply: Supply) -> None:
@@ -121,13 +121,15 @@ class Replicator:
         if self.variants[piece.variants[0]].kind != "method":
             return
         values = self.binder.values(piece.scenario, supply.setups)
-        nodes = [
-            self.binder.method(piece.scenario, values, self.variants[at]) for at in piece.variants
-        ]
+        nodes = self._nodes(piece, values)
         with borrowed_warning_settings():
             self.prober.check_blocks(piece.scenario, values, nodes)
         while self.binder.global_generators.came_into_use():
             pass
+
+    def _nodes(self, piece: Piece, values: dict[str, Any]) -> list[Node]:
+        variants = [self.variants[position] for position in piece.variants]
+        return [self.binder.method(piece.scenario, values, variant) for variant in variants]
 
     def _compute(
         self, piece: Piece, supply: Supply, deadline: float, rehearsing: bool
@@ -138,12 +140,11 @@ class Replicator:
         self.block_cost = None
         values = self.binder.values(scenario, supply.setups)
         if self.variants[positions[0]].kind in ("setup", "truth"):
-            return [self._prepare(piece, values, deadline)]
+            return [prepare(self.binder, caller, piece, values, deadline)]
         methods = [self._method(piece, supply, values, position) for position in positions]
         in_blocks = self.study.generators[scenario.generator].batched
-        is_stacked = not in_blocks and any(
-            node.batched for node in with_steps([m.node for m in methods])
-        )
+        nodes = with_steps([method.node for method in methods])
+        is_stacked = not in_blocks and any(node.batched for node in nodes)
         in_blocks |= is_stacked
         real_size = self.prober.block_size(scenario, values) if in_blocks else _PLAIN_WINDOW
         size = min(real_size, REHEARSED) if rehearsing and is_stacked else real_size
@@ -164,15 +165,12 @@ class Replicator:
                 method.recorder.add(whole.cut(start, end))
             if in_blocks:
                 plain_seconds = (perf_counter() - drawn) / (end - start) * real_size if plain else 0
-                self.block_cost = BlockCost(
-                    real_size, (drawn - began) * real_size / size, plain_seconds
-                )
+                whole_seconds = (drawn - began) * real_size / size
+                self.block_cost = BlockCost(real_size, whole_seconds, plain_seconds)
             start = end
             del block, wholes  # before the next is drawn: one dataset may be large
-            if (
-                perf_counter() > deadline
-                or sum(m.recorder.nbytes for m in methods) > MAX_RESULT_BYTES
-            ):
+            nbytes = sum(method.recorder.nbytes for method in methods)
+            if perf_counter() > deadline or nbytes > MAX_RESULT_BYTES:
                 break
         self.prober.check_use_of_rng(scenario, values)
         segments = [method.recorder.finish() for method in methods]
@@ -243,7 +241,8 @@ class Replicator:
         block.draw()
         self.prober.check_members(scenario, values, block)
         wholes = []
-        for position, node, recorder in methods:
+        for method in methods:
+            position, node, recorder = method
             caller.trace[CALL] = block.first << SLOT_BITS | position
             events = Events()
             caller.caught.clear()
@@ -256,9 +255,7 @@ class Replicator:
                     recorder.calls += block.size - len(events.failures)
                     events.common += caller.caught
                     whole = recorder.parse(result, events, block.first, block.size)
-                    self._check_axes(
-                        scenario, _Method(position, node, recorder), block, data, events
-                    )
+                    self._check_axes(scenario, method, block, data, events)
                     wholes.append(whole)
                     continue
             except (Exception, SystemExit) as error:
@@ -295,9 +292,8 @@ class Replicator:
         scenario = piece.scenario
         variant = self.variants[position]
         node = self.binder.method(scenario, values, variant)
-        method = self.study.methods[
-            self.variants[position if variant.scored is None else variant.scored].method
-        ]
+        fitted = variant if variant.scored is None else self.variants[variant.scored]
+        method = self.study.methods[fitted.method]
         make: Any = BlockRecorder if node.batched else Recorder
         if variant.scored is not None:
             make = scoring.ScoreRecorder
@@ -310,28 +306,3 @@ class Replicator:
             scenario.key, variant.key, piece.start, variant.method, method.axis, self._reserved
         )
         return _Method(position, node, recorder)
-
-    def _prepare(self, piece: Piece, values: dict[str, Any], deadline: float) -> Segment:
-        """A set-up's one value, or draws of the truth."""
-        (position,) = piece.variants
-        variant = self.variants[position]
-        call = self.binder.preparation(piece.scenario, values, self.study.functions[variant.method])
-        self.caller.trace[SPAN] = 1
-        segments = []
-        for number in range(piece.start, piece.stop):
-            self.caller.trace[CALL] = number << SLOT_BITS | position
-            segment = Segment.empty(piece.scenario.key, variant.key, number, number + 1, Outcome())
-            try:
-                if variant.kind == "setup":
-                    segment.packed = packing.pack(call(number, None))
-                else:
-                    known = as_known(call(number, None), "truth")
-                    by_label = known if isinstance(known, dict) else {}
-                    segment.outcomes = [Outcome(("truth",), tuple(by_label))]
-                    segment.values = np.array([[[at_label(known, x) for x in by_label or [None]]]])
-            except (Exception, SystemExit) as error:
-                segment.outcomes = [Outcome(failure=self.caller.failure(position, error).message)]
-            segments.append(segment)
-            if perf_counter() > deadline:
-                break
-        return join(segments)

@@ -24,7 +24,8 @@ from mcstudy.study.inputs import (
     names_in_script,
 )
 from mcstudy.study.r_methods import RFunction
-from mcstudy.study.values import Reached, state_of
+from mcstudy.study.state import state_of
+from mcstudy.study.values import Reached
 
 _SEEDING = re.compile(r"seed\(|\.seed\b|import seed|set_?state\(")
 

@@ -1,4 +1,4 @@
-"""What the last solve's files were made from, so that an archive packs them only if current."""
+"""What the last solve's files were made from, to tell whether they are still current."""
 
 from pathlib import Path
 

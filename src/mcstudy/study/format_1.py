@@ -19,10 +19,11 @@ import numpy as np
 from mcstudy.study.canonical import code_digest, digest
 from mcstudy.study.markers import marks
 from mcstudy.study.notebooks import FunctionSource
+from mcstudy.study.places import is_own_module
 from mcstudy.study.reach import REACH_ALL, REACH_MODULES, Reach, Statement
 from mcstudy.study.sources import FileSource, Source
 from mcstudy.study.statements import Effects
-from mcstudy.study.values import instructions, is_own_module, nested
+from mcstudy.study.values import instructions, nested
 
 
 def ingredients(source: Source, names: list[str]) -> dict[str, dict[str, str]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from mcstudy.study.arguments import REQUIRED, Parameter
 from mcstudy.study.markers import BlockSize, marks
-from mcstudy.study.values import is_own_module
+from mcstudy.study.places import is_own_module
 from mcstudy.vocabulary import ESTIMATE_OUTPUTS, SUMMARY_COLUMNS, TABLE_COLUMNS, Axis
 
 # No parameter, option, axis, set-up or step may have one of these names.

@@ -18,11 +18,15 @@ from mcstudy.study.places import is_input
 
 Inputs = dict[str, str]
 # The kinds: a file's contents, the names that match a pattern, and a definition of the study.
-FILE, LISTING, CODE = "file:", "listing:", "code:"
+FILE = "file:"
+LISTING = "listing:"
+CODE = "code:"
 # A file that loading the study wrote. It counts only once a later load reads it instead.
 SAVED = "saved:"
 # In place of a digest. What the run wrote is no input, and what changed under it never counts.
-ABSENT, WRITTEN, CHANGED = "absent", "written", "changed"
+ABSENT = "absent"
+WRITTEN = "written"
+CHANGED = "changed"
 _FILE_NAME = re.compile(r"[\w./\\~*-]+\.\w+")
 # Another program runs these, so only their text can tell what they read.
 _SCRIPTS = (".R", ".r", ".sh")

@@ -26,9 +26,9 @@ from mcstudy.study.canonical import digest
 from mcstudy.study.data_files import mirrored, unmirrored
 from mcstudy.study.functions import kind_of
 from mcstudy.study.places import is_local
+from mcstudy.study.state import state_of
 from mcstudy.study.statements import Effects, binds, is_inert, run_watched, uses_at_import
 from mcstudy.study.surroundings import numba_cache
-from mcstudy.study.values import state_of
 
 _CACHES_CODE = re.compile(r"\bcache\s*=\s*True")
 

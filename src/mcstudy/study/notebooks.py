@@ -22,7 +22,8 @@ import cloudpickle
 from mcstudy.errors import InputError
 from mcstudy.study.canonical import code_digest, digest, without_annotations
 from mcstudy.study.functions import Function, kind_of
-from mcstudy.study.values import Reached, Values, instructions, is_own_module
+from mcstudy.study.places import is_own_module
+from mcstudy.study.values import Reached, Values, instructions
 
 
 class FunctionSource:

@@ -2,7 +2,8 @@
 
 Python reports every `open`, however the name was built, and every module that it runs, folder that
 it lists, program that it starts and string that it compiles. It cannot report what compiled code
-or another process opens by itself.
+or another process opens by itself. Asking whether a file exists is no event, so `os.stat` is
+wrapped for as long as there is an observer.
 """
 
 import linecache
@@ -16,7 +17,7 @@ from functools import cache
 from types import FrameType
 from typing import Any, Literal
 
-from mcstudy.study.places import is_input, is_local
+from mcstudy.study.places import is_input, is_local, is_own_module
 
 Event = Literal["read", "write", "run", "list", "evaluate"]
 # Gets an event, and the absolute path or the evaluated text.
@@ -26,6 +27,9 @@ _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # These read source files for tracebacks and warnings.
 _SHOWING_CODE = (linecache.__file__, tokenize.__file__)
 _IMPORTING = re.compile(r"importlib(?!.resources)")
+# These pass on a question about a file.
+_ASKING = ("genericpath", "pathlib")
+_STAT = os.stat
 _observers: list[Observer] = []
 
 
@@ -34,10 +38,30 @@ def observing(observer: Observer) -> Iterator[None]:
     """Only the innermost observer hears of an event."""
     _install_hook()
     _observers.append(observer)
+    outer = os.stat
+    os.stat = _watched_stat
     try:
         yield
     finally:
+        os.stat = outer
         _observers.remove(observer)
+
+
+def _watched_stat(path: Any, **options: Any) -> os.stat_result:
+    """A study that looks for a file in vain may compute other numbers once it is there."""
+    try:
+        return _STAT(path, **options)
+    except FileNotFoundError:
+        if _observers and _is_asked_by_study(sys._getframe(1)):
+            _report("read", path)
+        raise
+
+
+def _is_asked_by_study(frame: FrameType) -> bool:
+    """Libraries look for many files, and so does mcstudy."""
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_ASKING):
+        frame = frame.f_back
+    return is_own_module(frame.f_globals.get("__name__"))
 
 
 @cache

@@ -34,6 +34,15 @@ def is_local(path: str | Path) -> bool:
     return not any(resolved.is_relative_to(folder) for folder in _library_folders())
 
 
+def is_own_module(name: str | None) -> bool:
+    """Whether a module is the user's. A study's own are in sys.modules only while it runs."""
+    module = sys.modules.get(name or "")
+    if module is None or name == "__main__":
+        return True
+    places = [getattr(module, "__file__", None), *getattr(module, "__path__", ())]
+    return any(place and is_local(place) for place in places)
+
+
 @lru_cache(4096)
 def is_input(path: str) -> bool:
     """Whether an edit of the file at this absolute path should recompute what read it."""
@@ -48,7 +57,7 @@ def _library_folders() -> list[Path]:
     paths = sysconfig.get_paths()
     folders = [paths[name] for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     folders += [site.getusersitepackages(), str(Path(__file__).parents[1])]
-    return [Path(folder).resolve() for folder in folders]
+    return [Path(os.path.realpath(folder)) for folder in folders]
 
 
 @cache

@@ -6,12 +6,11 @@ use, in code and in strings. The result is a digest for each name. In doubt, a s
 """
 
 import ast
-import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from mcstudy.study import statements
@@ -20,7 +19,7 @@ from mcstudy.study.functions import listed_methods
 from mcstudy.study.modules import SourceFiles
 from mcstudy.study.statements import IMPORTS, Effects
 from mcstudy.study.strings import names_in
-from mcstudy.study.values import Reached, Values, instructions
+from mcstudy.study.values import Reached
 
 # Code that uses these can reach anything without naming it.
 REACH_ALL = {"globals", "vars", "eval", "exec", "modules"}
@@ -88,13 +87,6 @@ class Reach:
         uses = [Statement(module, ast.Pass(), set(), {word}) for module in self.files.imported]
         root = word.partition(".")[0]
         return self.of(n for s in uses if (s.module, root) in self.affecting for n in self.needs(s))
-
-    def of_value(self, value: Any) -> Reached:
-        """For a method in a list, which must not depend on the statement that makes all of them."""
-        values = _MadeInFile(self)
-        values.note("the method", value)
-        values.reached.add(self.of([(self.files.main, ALWAYS), *values.names]))
-        return values.reached
 
     def namespace(self, module: str) -> dict[str, Any]:
         return vars(self.files.loaded[module]) if module in self.files.loaded else {}
@@ -260,63 +252,3 @@ class Reach:
         """A constant's value may name a file that none of the strings does."""
         if isinstance(value, str | PurePath):
             reached.strings.add(str(value))
-
-
-class _MadeInFile(Values):
-    """Digests values, and collects the names of the file's own definitions that they hold."""
-
-    def __init__(self, reach: Reach) -> None:
-        super().__init__()
-        self.reach = reach
-        self.names: list[Name] = []
-
-    def parts(self, value: Any) -> Any:
-        if isinstance(value, FunctionType | type) and self._is_top_level(value):
-            self.names.append((value.__module__, value.__name__))
-            return value.__name__
-        return super().parts(value)
-
-    def follow(self, function: FunctionType, name: str) -> None:
-        self.names.append((function.__globals__["__name__"], name))
-
-    def code(self, function: FunctionType) -> Any:
-        module = self.reach.files.modules.get(function.__globals__["__name__"])
-        code = function.__code__
-        nodes = [
-            node
-            for node in ast.walk(ast.parse(module.text if module else ""))
-            if isinstance(node, ast.Lambda | ast.FunctionDef)
-            and _first_line(node) == code.co_firstlineno
-        ]
-        # A line may hold several lambdas.
-        places = [(line, column) for line, _, column, _ in code.co_positions() if column]
-        nodes = [node for node in nodes if all(_holds(node, *place) for place in places)]
-        if not nodes:
-            return instructions(code)
-        node = nodes[-1]
-        # Its defaults and decorators have been evaluated, and count by their values.
-        body = copy.deepcopy(node)
-        body.args.defaults = []
-        body.args.kw_defaults = [None] * len(body.args.kwonlyargs)
-        if isinstance(body, ast.FunctionDef):
-            body.decorator_list = []
-        statement = self.reach.statement(function.__globals__["__name__"], body)
-        uses = {use for use in statement.uses if use.partition(".")[0] not in code.co_freevars}
-        self.names += self.reach.needs(statement, uses)
-        return code_digest(node)
-
-    def _is_top_level(self, value: Any) -> bool:
-        """Not one that a loop made, whose name is that of the last of several."""
-        binders = self.reach.affecting.get((value.__module__, value.__name__), [])
-        is_defined = any(isinstance(binder.node, statements.DEFINITIONS) for binder in binders)
-        return is_defined and self.reach.namespace(value.__module__).get(value.__name__) is value
-
-
-def _first_line(node: ast.Lambda | ast.FunctionDef) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-
-
-def _holds(node: Any, line: Any, column: int) -> bool:
-    return (
-        (node.lineno, node.col_offset) <= (line, column) <= (node.end_lineno, node.end_col_offset)
-    )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from mcstudy.study.functions import Function, kind_of
+from mcstudy.study.listed import reached_by_listed
 from mcstudy.study.modules import SourceFiles
 from mcstudy.study.reach import Reach
 from mcstudy.study.values import Reached
@@ -72,7 +73,7 @@ class FileSource:
 
     def reached(self, function: Function) -> Reached:
         if function.variable is None:
-            return self._reach.of_value(function.call)
+            return reached_by_listed(self._reach, function.call)
         return self._reach.of([(self.files.main, function.variable)])
 
     def reached_by_word(self, word: str) -> Reached:

@@ -10,8 +10,8 @@ from typing import Any
 
 from mcstudy.study.inputs import Accesses
 from mcstudy.study.observing import observing
+from mcstudy.study.state import state_of
 from mcstudy.study.surroundings import global_states
-from mcstudy.study.values import state_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
