@@ -393,6 +393,25 @@ def test_a_librarys_function_is_a_method_whatever_its_arguments_are_named(projec
     assert estimates["middle"] == pytest.approx(estimates["m"])
 
 
+def test_functions_of_one_loop_may_differ_by_a_decorator_alone(project):
+    made = """
+    from functools import wraps
+    def scaled(by, f): return wraps(f)(lambda x: by * f(x))
+    def first(x): return x[0]
+    ALL = [mc.method(scaled(by, lambda x: first(x)), name=f"by {by}") for by in (1, 2)]
+    """
+    table = project.study(GENERATE, made).run().replications
+    estimates = table.groupby("method", observed=True)["estimate"].sum()
+    assert estimates["by 2"] == pytest.approx(2 * estimates["by 1"])
+
+
+LATE = "ALL = [mc.method(lambda x: np.quantile(x, q), name=f'q{q}') for q in (0.1, 0.9)]"
+LATE_IN_A_LOOP = """
+ALL = []
+for f in (np.mean, np.median):
+    def fit(x, scale=1.5): return scale * f(x)
+    ALL.append(mc.method(fit, name=f.__name__))
+"""
 STEP = "@mc.step\ndef s(x): yield from x\n"
 
 
@@ -416,6 +435,8 @@ STEP = "@mc.step\ndef s(x): yield from x\n"
             [GENERATE, MEAN, "KEPT = {}\ndef truth(rng): return KEPT.setdefault(0, rng.random())"],
             "not repeat",
         ),
+        ([GENERATE, LATE], "q0.1 and q0.9 would give the same numbers"),
+        ([GENERATE, LATE_IN_A_LOOP], "mean and median would give the same numbers"),
         ([GENERATE, STEP, "@mc.method\ndef m(s): return s[0]"], r"m\(data, s\)"),
         ([GENERATE, MEAN, "@mc.score\ndef z(estimate, se): ..."], r"z\(data, estimate\)"),
         ([GENERATE, STEP, "@mc.method\ndef m(x, s): return sum(s)"], "step s, but its value"),

@@ -3,6 +3,8 @@
 import inspect
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 from mcstudy.errors import listed, suggest
@@ -10,6 +12,7 @@ from mcstudy.levels import level_key
 from mcstudy.study.arguments import REQUIRED, conditions, to_plain
 from mcstudy.study.functions import RESERVED, Function, enclosed
 from mcstudy.study.markers import marks
+from mcstudy.study.values import nested
 from mcstudy.vocabulary import ESTIMATE_OUTPUTS
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 def mistakes_in(study: "Study") -> Iterator[str]:
     yield from _in_generators(study)
     yield from _hidden_methods(study)
+    yield from _late_bound_methods(study)
     if not study.methods:
         yield (
             "There is no method. Mark each one with @mc.method, or keep what mc.method(f, name=) "
@@ -61,6 +65,33 @@ def _hidden_methods(study: "Study") -> Iterator[str]:
             is_hidden = is_own and marks(held).get("method") and inspect.unwrap(held) not in found
             if is_hidden and name not in study.methods:
                 yield f"A method is hidden inside '{name}'. Put @mc.method above other decorators."
+
+
+def _late_bound_methods(study: "Study") -> Iterator[str]:
+    """Functions that one loop has made share its variable, and all see its last value."""
+    first_of: dict[tuple[int, ...], tuple[str, FunctionType]] = {}
+    for name, method in study.methods.items():
+        call = method.call if isinstance(method.call, partial) else partial(method.call)
+        made = call.func
+        if not inspect.isfunction(made):
+            continue
+        # A cell stands for a variable, which the loop's later turns overwrite.
+        given = [made.__code__, *(made.__closure__ or ()), *call.args, *call.keywords.values()]
+        given += [*(made.__defaults__ or ()), *(made.__kwdefaults__ or {}).values()]
+        first, twin = first_of.setdefault(tuple(map(id, given)), (name, made))
+        if twin is not made and _reads_a_variable(made):
+            yield (
+                f"{first} and {name} would give the same numbers: a function that a "
+                "loop makes sees only the last value of the loop's variable. Bind the value, as "
+                "partial(fit, model) or `lambda data, q=q:` does."
+            )
+            return
+
+
+def _reads_a_variable(function: FunctionType) -> bool:
+    names = {name for code in nested(function.__code__) for name in code.co_names}
+    values = [function.__globals__[name] for name in names & function.__globals__.keys()]
+    return bool(function.__closure__) or not all(map(inspect.ismodule, values))
 
 
 def _in_names(study: "Study") -> Iterator[str]:
