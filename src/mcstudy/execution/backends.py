@@ -4,7 +4,6 @@ import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
-from mcstudy.execution.supervisor import Supervisors
 from mcstudy.execution.worker import Answer, Task
 from mcstudy.plan.work import Job
 
@@ -28,6 +27,8 @@ class LocalBackend:
     """Worker processes on this machine. With one job too, so that a crash is survived."""
 
     def __init__(self, job: Job, jobs: int) -> None:
+        from mcstudy.execution.supervisor import Supervisors  # it imports joblib
+
         self._jobs = jobs
         self._supervisors = Supervisors(job)
         self._threads = ThreadPoolExecutor(self._jobs)

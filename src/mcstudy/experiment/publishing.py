@@ -18,6 +18,7 @@ from mcstudy.experiment import staging
 from mcstudy.experiment.explaining import other_versions
 from mcstudy.experiment.planning import own_measures
 from mcstudy.experiment.replay import draw_dataset
+from mcstudy.experiment.workers import Workers
 from mcstudy.files import check_replaceable, not_ours
 from mcstudy.manifest import Manifest, Stage, read_manifest
 from mcstudy.measures.definition import Measure
@@ -72,7 +73,7 @@ class Publisher:
         counts: Sequence[int],
         truths: Truths,
         timings: dict[str, float],
-        cores: int,
+        workers: Workers,
         command: str | None,
     ) -> Manifest:
         plan = self.plan
@@ -94,7 +95,7 @@ class Publisher:
         with staging.staging_folder(self.results_folder) as staged:
             with self._observed() as inputs:
                 manifest = write_tables(
-                    plan, counts, self.store, truths, self.measures, staged, cores
+                    plan, counts, self.store, truths, self.measures, staged, workers.cores
                 )
             manifest.notes += notes
             manifest.command = command

@@ -199,7 +199,7 @@ class Runner:
         report: bool,
     ) -> Results:
         folder = publisher.folder
-        self._tell(publisher.tables(counts, truths, timings, workers.cores, self.command("run")))
+        self._tell(publisher.tables(counts, truths, timings, workers, self.command("run")))
         if folder == self.folder:
             origins = [origin.id for origin in publisher.origins(truths)]
             remember(self.plan, counts, folder, origins, truths.digest)
