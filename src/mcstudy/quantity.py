@@ -34,7 +34,7 @@ class Quantity:
     # The summary's two columns.
     output: str
     measure: str
-    # A rejection rate where the null hypothesis is true, or where it is false.
+    # A test's measure where the null hypothesis is true, or where it is false.
     part: Literal["", "size", "power"] = ""
     # Known once the results are read.
     label: str = field(default="", compare=False)
@@ -79,7 +79,9 @@ class Quantity:
             return self.output + ending
         if self.is_mean_difference:
             return f"{self.output}_difference{ending}"
-        return (self.part or self.base) + ending
+        if self.part and self.base == "rejection":
+            return self.part + ending
+        return self.measure
 
     @property
     def name(self) -> str:

@@ -53,7 +53,7 @@ def _run(
 ) -> np.ndarray:
     """A scenario in which one method has no value, where another has, counts as run for both."""
     total = np.bincount(sets, rows["@run"])
-    parameters = [name for name in selector.design.parameters if name in kept]
-    scenarios = rows.drop_duplicates("@scenario")
-    in_all = np.bincount(positions(scenarios, scenarios, parameters), scenarios["@run"])
-    return np.maximum(total, in_all[positions(scenarios, found, parameters)]).astype(np.int64)
+    shared = [name for name in kept if name not in selector.variant_columns]
+    places = rows.drop_duplicates(["@scenario", *shared])
+    in_all = np.bincount(positions(places, places, shared), places["@run"])
+    return np.maximum(total, in_all[positions(places, found, shared)]).astype(np.int64)

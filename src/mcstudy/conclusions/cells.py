@@ -1,6 +1,7 @@
 """The cells that a figure, a table or a sentence shows, with all that a reader is told of each."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from mcstudy.measures.intervals import Z, wilson_margin
 from mcstudy.quantity import Quantity
 from mcstudy.results.codes import groups
 from mcstudy.results.selection import Selector
+
+# Their values are percentages already.
+_PERCENTAGES = ("model_se_error", "precision_gain")
 
 
 def annotated(
@@ -61,10 +65,15 @@ def stacked(
 def size_apart(
     selector: Selector, quantities: Sequence[Quantity], where: Mapping[str, Any], by: Sequence[str]
 ) -> list[Quantity]:
-    """With size and power in place of a rejection rate, unless the columns `by` tell them apart."""
+    """With size and power in place of a rejection rate, unless the columns `by` tell them apart.
+
+    Adjusted power is then left without its null scenarios, where it is only the nominal size.
+    """
     found = []
     for quantity in quantities:
         parts = selector.parts(quantity)
+        if quantity.base == "adjusted_power":
+            parts = [replace(quantity, part="power")]
         if parts:
             rows = selector.select(quantity, where)
             rows["@is_size"] = selector.scenarios.has_true_null(rows).astype(int)
@@ -78,12 +87,16 @@ def in_percent(
     selector: Selector, quantities: Sequence[Quantity], percent: bool | list[str] | None
 ) -> list[bool]:
     """Whether each is to be shown as a percentage. `percent` may name columns too."""
-    if not isinstance(percent, list):
-        shares = [quantity.is_share for quantity in quantities]
-        return [bool(percent) and (is_share or not any(shares)) for is_share in shares]
-    named = [q for name in percent if name not in selector.columns for q in selector.named(name)]
-    keys = {(quantity.output, quantity.base, quantity.part) for quantity in named}
-    return [bool(keys & {(q.output, q.base, ""), (q.output, q.base, q.part)}) for q in quantities]
+    if isinstance(percent, list):
+        measures = [name for name in percent if name not in selector.columns]
+        keys = {(q.output, q.base, q.part) for name in measures for q in selector.named(name)}
+        wanted = [
+            bool(keys & {(q.output, q.base, part) for part in ("", q.part)}) for q in quantities
+        ]
+    else:
+        has_shares = any(quantity.is_share for quantity in quantities)
+        wanted = [bool(percent) and (q.is_share or not has_shares) for q in quantities]
+    return [flag and q.base not in _PERCENTAGES for flag, q in zip(wanted, quantities, strict=True)]
 
 
 def note_averages(selector: Selector, rows: pd.DataFrame, over: Sequence[str]) -> str:

@@ -4,13 +4,14 @@ The sum of squares between a method's values is split among the parameters, then
 `other`. Each gets what it adds to those before it. In a crossed design the order is of no account.
 In any other, the shares are the average of one order and its reverse. A parameter that applies
 only in some scenarios comes after those that apply in more, so it gets only what it adds there.
+One that changes nothing while the others stay the same comes last, so it gets none of their share.
 
 Monte Carlo error adds to each sum. How much is found by splitting simulated errors, which have the
 values' covariance, in the same way. Their mean is moved to `noise`, and so is the whole of a sum
 that they reach more than 1% of the time. The same draws give each share's MCSE.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +20,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from mcstudy.conclusions.covariance import errors_of
+from mcstudy.conclusions.squares import Splitter, merged
 from mcstudy.quantity import Quantity
 from mcstudy.results.codes import ABSENT, groups
 from mcstudy.results.selection import Selector
@@ -28,9 +30,6 @@ NOISE = "noise"
 _DRAWS = 400
 _DRAWS_AT_ONCE = 50
 _BEYOND_NOISE = 0.99
-# Past these, neighbouring levels are merged, and what lies between them goes to `other`.
-_MOST_LEVELS = 200
-_MOST_LEVELS_IN_A_PAIR = 20
 # For a parameter that has a level of its own in most scenarios, as in a random design.
 _SCATTERED_LEVELS = 5
 
@@ -60,7 +59,7 @@ def _of_each_set(
     _, sets = groups(rows, [name for name in selector.columns if name not in parameters])
     sources = errors_of(selector, quantity, rows, sets).sources
     terms = [*combinations(varying, 1), *combinations(varying, 2)]
-    splitters: dict[bytes, _Splitter] = {}
+    splitters: dict[bytes, Splitter] = {}
     found = []
     for members in rows.groupby(sets).indices.values():
         if len(members) < 2:
@@ -68,7 +67,7 @@ def _of_each_set(
         own = rows.iloc[members]
         key = own["@scenario"].to_numpy().tobytes()
         if key not in splitters:
-            splitters[key] = _Splitter(_ranked(selector, own, varying), terms)
+            splitters[key] = Splitter(_ranked(selector, own, varying), terms)
         shares, mcse = _shares(splitters[key], own["value"].to_numpy(float), sources[members])
         for driver, share, error in zip([*terms, OTHER, NOISE], shares, mcse, strict=True):
             found.append((members[0], driver, share, error))
@@ -83,7 +82,7 @@ def driver_label(selector: Selector, driver: Driver) -> str:
 
 
 def _shares(
-    splitter: "_Splitter", values: np.ndarray, sources: sparse.csr_array
+    splitter: Splitter, values: np.ndarray, sources: sparse.csr_array
 ) -> tuple[np.ndarray, np.ndarray]:
     scale = abs(values).max() or 1.0
     values = values[:, None] / scale
@@ -93,13 +92,24 @@ def _shares(
     of_both = []
     for _ in range(_DRAWS // _DRAWS_AT_ONCE):
         errors = sources @ rng.standard_normal((sources.shape[1], _DRAWS_AT_ONCE))
-        of_noise.append(splitter.sums(errors))
-        of_both.append(splitter.sums(values + errors))
-    noise = np.hstack(of_noise)
+        of_noise.append(splitter.totals(errors))
+        of_both.append(splitter.totals(values + errors))
+    seen = splitter.totals(values)
+    of_errors = np.hstack(of_noise)
+    rounding = 1e-24 * len(values) + 1e-10 * seen[-1]
+
+    def beyond_noise(sums: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return sums > np.quantile(noise, _BEYOND_NOISE, axis=-1, keepdims=True) + rounding
+
+    idle = frozenset(
+        name
+        for name in splitter.separable
+        if not beyond_noise(splitter.own_sum(name, seen), splitter.own_sum(name, of_errors))[0]
+    )
+    sums = splitter.sums(seen, idle)
+    noise = splitter.sums(of_errors, idle)
     expected = noise.mean(1, keepdims=True)
-    sums = splitter.sums(values)
-    rounding = 1e-24 * len(values) + 1e-10 * sums.sum()
-    is_real = sums > np.quantile(noise, _BEYOND_NOISE, axis=1, keepdims=True) + rounding
+    is_real = beyond_noise(sums, noise)
 
     def with_noise(shares: np.ndarray) -> np.ndarray:
         return np.vstack([shares, np.maximum(1 - shares.sum(0), 0)])
@@ -107,7 +117,7 @@ def _shares(
     tiny = np.finfo(float).tiny
     shares = np.where(is_real, np.maximum(sums - expected, 0), 0) / max(sums.sum(), tiny)
     # The draws carry the noise twice.
-    again = np.hstack(of_both) - expected
+    again = splitter.sums(np.hstack(of_both), idle) - expected
     repeated = np.maximum(again - expected, 0) / np.maximum(again.sum(0), sums.sum() / 2 + tiny)
     return with_noise(shares)[:, 0], with_noise(repeated.clip(max=1)).std(1)
 
@@ -121,66 +131,6 @@ def _ranked(selector: Selector, rows: pd.DataFrame, names: Sequence[str]) -> dic
             codes = np.append(numbers.argsort().argsort(), ABSENT)[codes]
             count = codes.max() + 1
             if len(names) > 1 and count > max(len(rows) / 2, 4 * _SCATTERED_LEVELS):
-                codes = _merged(codes, _SCATTERED_LEVELS)
+                codes = merged(codes, _SCATTERED_LEVELS)
         found[name] = codes
     return found
-
-
-def _merged(codes: np.ndarray, most: int) -> np.ndarray:
-    levels = np.unique(codes[codes != ABSENT])
-    if len(levels) <= most:
-        return codes
-    return np.where(codes == ABSENT, ABSENT, np.searchsorted(levels, codes) * most // len(levels))
-
-
-class _Splitter:
-    """Splits sums of squares among terms, by making each term's indicators orthonormal in turn."""
-
-    def __init__(self, codes: dict[str, np.ndarray], terms: Sequence[tuple[str, ...]]) -> None:
-        blocks = [_indicators([codes[name] for name in term]) for term in terms]
-        self._indicators = sparse.hstack(blocks, format="csr").T.tocsr()
-        counts = self._indicators.sum(1)
-        products = (self._indicators @ self._indicators.T).toarray()
-        # Of the centred indicators.
-        self._products = products - np.outer(counts, counts) / self._indicators.shape[1]
-        ends = np.cumsum([0, *(block.shape[1] for block in blocks)])
-        self._spans = list(map(slice, ends[:-1], ends[1:]))
-
-        def stage(at: int) -> tuple[int, int]:
-            return len(terms[at]), sum((codes[name] == ABSENT).sum() for name in terms[at])
-
-        places = range(len(terms))
-        orders = [sorted(order, key=stage) for order in (places, reversed(places))]
-        owners, bases = zip(*(pair for o in orders for pair in self._bases(o)), strict=True)
-        self._basis = np.hstack(bases).T
-        owner = np.repeat(owners, [basis.shape[1] for basis in bases])
-        self._weights = (owner == np.arange(len(terms))[:, None]) / len(orders)
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """For each column of values, each term's sum of squares, and then what is left."""
-        centred = values - values.mean(0)
-        explained = self._weights @ (self._basis @ (self._indicators @ centred)) ** 2
-        return np.vstack([explained, np.maximum((centred**2).sum(0) - explained.sum(0), 0)])
-
-    def _bases(self, order: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
-        """For each term, the combinations of indicators that span what it adds."""
-        size = len(self._products)
-        done = np.zeros((size, 0))
-        for at in order:
-            span = self._spans[at]
-            overlap = done.T @ self._products[:, span]
-            lengths, directions = np.linalg.eigh(self._products[span, span] - overlap.T @ overlap)
-            is_new = lengths > 1e-9 * self._indicators.shape[1]
-            added = -done @ overlap
-            added[span] += np.eye(len(lengths))
-            added = added @ (directions[:, is_new] / np.sqrt(lengths[is_new]))
-            done = np.hstack([done, added])
-            yield at, added
-
-
-def _indicators(codes: Sequence[np.ndarray]) -> sparse.coo_array:
-    """A column for each combination of levels."""
-    most = _MOST_LEVELS if len(codes) == 1 else _MOST_LEVELS_IN_A_PAIR
-    merged = pd.DataFrame(np.stack([_merged(column, most) for column in codes], -1))
-    _, places = groups(merged, merged.columns)
-    return sparse.coo_array((np.ones(len(places)), (np.arange(len(places)), places)))

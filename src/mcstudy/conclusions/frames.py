@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mcstudy.conclusions.best import aim_of, could_be_best
-from mcstudy.conclusions.cells import annotated
+from mcstudy.conclusions.cells import annotated, size_apart
 from mcstudy.config.figure_spec import column_mistakes
 from mcstudy.errors import InputError
 from mcstudy.quantity import DOMINATED, Quantity
@@ -26,9 +26,11 @@ def select(
     quantities = [q for q in selector.quantities if q.measure == measure and output is None]
     if len(quantities) < 2 or any(q.is_mean and q.output == measure for q in selector.quantities):
         quantities = selector.named(measure, output)
+    keys = [name for name in selector.columns if name not in over]
+    if over and all(quantity.base == "adjusted_power" for quantity in quantities):
+        quantities = size_apart(selector, quantities, where, keys)
     rows = pd.concat([annotated(selector, q, where, over) for q in quantities], ignore_index=True)
     rows = rows.sort_values(selector.columns, kind="stable")
-    keys = [name for name in selector.columns if name not in over]
     added = {name: name for name in ("value", "mcse", "replications")}
     added |= {DOMINATED: "@dominated", "theory": "@theory", "is_limit": "@is_limit"}
     return _frame(results, rows, [*keys, *_NAMES], added)

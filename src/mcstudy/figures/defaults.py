@@ -36,7 +36,7 @@ def default_figures(selector: Selector) -> list[Default]:
     if len(selector.scenarios) >= _FEWEST_SCENARIOS_FOR_DRIVERS:
         explained = explained_quantity(selector)
     if explained:
-        quantities = list(dict.fromkeys([explained, *quantities]))
+        quantities = [explained, *(q for q in quantities if q.key != explained.key)]
     figures = [_default(selector, q, name=q.name, **_arranged(selector, q)) for q in quantities]
     if explained:
         figures.insert(1, _default(selector, explained, kind="drivers", name="drivers"))
@@ -46,7 +46,7 @@ def default_figures(selector: Selector) -> list[Default]:
 
 
 def _default(selector: Selector, quantity: Quantity, **keys: Any) -> Default:
-    measure = [quantity.part or quantity.measure]
+    measure = [quantity.key if quantity.part else quantity.measure]
     where = away_from_null(selector, quantity)
     spec = FigureSpec(measure=measure, output=quantity.output, where=where, **keys)
     return Default(spec, quantity.label)

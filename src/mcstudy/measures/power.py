@@ -61,7 +61,7 @@ class AdjustedPower:
         powers = (below + self._fraction * tied) / count[..., None]
         self.power = powers[..., _NOMINAL].clip(0, 1)
         self._slope = (powers[..., _HIGHER] - powers[..., _LOWER]) / np.ptp(sizes, axis=-1)
-        self.count = np.where(null_count > 0, count, 0)
+        self.count = np.where((null_count > 0) & ~self._has_false_null(), count, 0)
 
     def chunks(self) -> Iterator[Terms]:
         """A replication that one scenario lacks still counts in the other."""
@@ -80,6 +80,15 @@ class AdjustedPower:
         self, hits: np.ndarray, cases: np.ndarray, null_hits: np.ndarray, null_cases: np.ndarray
     ) -> np.ndarray:
         return hits / cases - self._slope * (null_hits / null_cases - self._nominal)
+
+    def _has_false_null(self) -> np.ndarray | bool:
+        """The labels that keep their effect in the null scenario, as an intercept does."""
+        null = self._null
+        if null.truth is None or not null.labels:
+            return False
+        truth = aligned(null.truth, null.labels, self._own.labels)[..., 0]
+        is_true = truth == null.settings.null_value
+        return is_true.any(-1, keepdims=True) & ~is_true & ~np.isnan(truth)
 
     def _sizes(self, count: np.ndarray) -> np.ndarray:
         reach = Z * np.sqrt(self._nominal * (1 - self._nominal) / np.maximum(count, 1))

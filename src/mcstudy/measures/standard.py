@@ -91,9 +91,13 @@ def _evidence(rows: Rows) -> np.ndarray:
     if "p_value" in rows:
         return rows.p_value
     if "lower" in rows or "upper" in rows:
-        centre = (rows.lower + rows.upper) / 2
-        return -abs(centre - rows.null_value) / (rows.upper - rows.lower)
-    return -abs(rows.estimate - rows.null_value) / _margin(rows, rows.level)
+        distance = abs((rows.lower + rows.upper) / 2 - rows.null_value)
+        width = rows.upper - rows.lower
+    else:
+        distance = abs(rows.estimate - rows.null_value)
+        width = _margin(rows, rows.level)
+    # An interval of no width at the null value is no evidence, and still counts.
+    return np.where(distance == 0, 0.0, -distance / width)
 
 
 def _difference(name: str, term: Any, label: str, what: str, **more: Any) -> Measure:

@@ -83,6 +83,11 @@ def _best(selector: Selector, quantity: Quantity) -> str:
     parts = [f"{names[first]} is the best, or tied for it, in {kept[first]:,} of {unit}"]
     parts += [f"{names[at]} in {kept[at]:,}" for at in others]
     sentences = [f"{first_few(parts)}."]
+    entered = np.bincount(variant)
+    if fewer := [
+        f"{name} in {n:,}" for name, n in zip(names, entered, strict=True) if n < len(winners)
+    ]:
+        sentences.append(f"Some have values in fewer: {first_few(fewer)}.")
     if never := [name for name, count in zip(names, kept, strict=True) if not count]:
         sentences.append(f"Always beaten: {first_few(never)}.")
     ties = int((winners > 1).sum())

@@ -74,13 +74,14 @@ class Scenarios:
 
     def has_true_null(self, rows: pd.DataFrame) -> np.ndarray:
         """Whether a test's null hypothesis is true in each row."""
-        is_true = self.truth(rows) == self._selector.design.null_value
+        truth = self.truth(rows)
+        is_true = truth == self._selector.design.null_value
         if not self.is_null.any():
             return is_true
         in_null = self.is_null[self.of(rows)]
         if not self._is_null_by_label:
             return in_null
-        return is_true & in_null
+        return np.where(np.isnan(truth), in_null, is_true)
 
     @cached_property
     def _is_null_by_label(self) -> bool:

@@ -202,12 +202,15 @@ class _Arrangement:
         marked = cells[cells["@verdict"].isin(_SIGNS)]
         if marked.empty:
             return ""
+        sizes = [name for name in self.selector.columns if name == NOMINAL_SIZE]
+        distinct = marked[["measure", "@from", "@to", *sizes]].drop_duplicates()
         ranges = []
-        for at, low, high in marked[["measure", "@from", "@to"]].drop_duplicates().to_numpy():
-            factor = self.factors[int(at)]
-            text = range_text(factor * low, factor * high)
+        for at, low, high, *size in distinct.itertuples(index=False):
+            text = range_text(self.factors[at] * low, self.factors[at] * high)
             if len(self.quantities) > 1:
-                text = f"{text} for {mid_sentence(self.quantities[int(at)].label)}"
+                text += f" for {mid_sentence(self.quantities[at].label)}"
+            if size and size != [ABSENT]:
+                text += f" at {self.selector.label(sizes, size)}"
             ranges.append(text)
         return (
             f"The acceptable range is {listed(ranges)}: {marks.OUTSIDE} marks a value outside it, "

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mcstudy.conclusions.differences.keys import NAMES, Keys
+from mcstudy.quantity import NOMINAL_SIZE
 from mcstudy.results.codes import ABSENT
 from mcstudy.results.view import Results
 
@@ -63,6 +64,14 @@ def shown(rows: pd.DataFrame, keys: Keys, old: Results, new: Results) -> pd.Data
     for name in keys.columns:
         has_column = np.where(is_removed, name in old.key_columns, name in new.key_columns)
         columns[name] = rows[name].where(has_column, filled[name])
+    if NOMINAL_SIZE in columns and NOMINAL_SIZE not in keys.cell:
+        # Only the measures of tests have one.
+        summaries = [each.summary for each in (old, new) if NOMINAL_SIZE in each.key_columns]
+        names = {
+            name for s in summaries for name in s.loc[s[NOMINAL_SIZE].notna(), "measure"].unique()
+        }
+        is_test = rows["measure"].isin([keys.code("measure", name) for name in names])
+        columns[NOMINAL_SIZE] = columns[NOMINAL_SIZE].where(is_test, ABSENT)
     return rows.assign(**columns)
 
 
