@@ -27,15 +27,19 @@ def findings(results: mc.Results) -> str:
     return "\n\n".join(found)
 
 
-def example_fits(results: mc.Results) -> Figure:
+def example_fits(results: mc.Results) -> Figure | None:
     """Polynomials of a low, a middling and a high degree, fitted to the dark points of one dataset
     in each row. The pale points are new."""
+    levels = results.design.levels
+    if "polynomial" not in levels.get("basis", ["polynomial"]):
+        return None
+    highest = max(levels.get("max_degree", [12]))
     examples = results.examples(2, n="min")
     figure, grid = pictures.panels(3 * len(examples), height=2.8, sharey="row")
     for row, example in enumerate(examples):
         x, y, test_x, test_y = results.dataset(0, **example.parameters)
         centre = example.parameters["centre"]
-        degrees = [min(degree, x.size - 1) for degree in (1, 3, 12)]
+        degrees = [min(degree, highest, x.size - 1) for degree in (1, 3, highest)]
         u = np.linspace(-1, 1, 400)
         curves = reg.fit_by_degree(x, y, reg.polynomial(degrees[-1])).predict(centre + u)
         x_name = f"x − {centre:,.12g}" if centre else "x"

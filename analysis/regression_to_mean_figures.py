@@ -60,7 +60,7 @@ def changes_of_the_lowest(results: mc.Results) -> Figure | None:
     share = shares[(len(shares) - 1) // 2]
     figure, grid = panels(len(classes), sharex=True)
     for axes, each in zip(grid, classes, strict=True):
-        change = each.y - each.x
+        change = np.round(each.y - each.x, 9)  # At r = 1, only rounding error varies.
         cutoff = np.quantile(each.x, share, weights=each.weights, method="inverted_cdf")
         chosen = each.weights * (each.x <= cutoff)
         count = chosen.sum()

@@ -68,7 +68,7 @@ def _clouds(results: mc.Results, **where: object) -> list[pictures.Pairs]:
 
 
 def _overall_and_by_strip(cells: list) -> str:
-    parts = [f"{cell.text} overall" for cell in cells if cell.levels["strip"] is None]
-    if strips := [cell.value for cell in cells if cell.levels["strip"] is not None]:
+    parts = [f"{cell.text} overall" for cell in cells if cell.levels.get("strip") is None]
+    if strips := [cell.value for cell in cells if cell.levels.get("strip") is not None]:
         parts.append(f"from {min(strips):.1%} to {max(strips):.1%} in the {len(strips)} strips")
     return ", and ".join(parts)

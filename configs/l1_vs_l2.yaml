@@ -1,8 +1,8 @@
 title: Least squares against least absolute deviations
 description: >
   How precise are the slopes by squared, absolute and Huber's loss, under errors of several kinds?
-  Efficiency is the variance of the least-squares slope over a method's own, so above 1 the method
-  is the more precise.
+  Efficiency is the variance of the reference method's slope over a method's own, so above 1 the
+  method is the more precise.
 study: ../simulations/l1_vs_l2.py
 analysis: ../analysis/l1_vs_l2_figures.py
 seed: 1757

@@ -18,6 +18,7 @@ def theory(errors: str, error_df: float, outliers: float) -> dict | None:
 
 def asymptotic_theory(
     method: str,
+    reference: str | None,
     n: int,
     error_form: tuple,
     scale: float,
@@ -25,15 +26,14 @@ def asymptotic_theory(
     tuning: float = 1.345,
     assumed: str = "t",
 ) -> dict | None:
-    """The slope's standard error, and least squares' variance over this method's."""
+    """The slope's standard error, and the reference method's variance over this method's."""
     if method == "maximum_likelihood":
         method = {"normal": "least_squares", "laplace": "lad"}.get(assumed, method)
     if outliers or method not in LOSSES:
         return None
     errors = reg.distribution(*error_form)
     variance = reg.theory.slope_variance(errors, LOSSES[method], tuning)
-    limits = {
-        "empirical_se": scale * np.sqrt(variance / (n * X_RANGE**2 / 12)),
-        "efficiency": errors.variance / variance,
-    }
+    limits = {"empirical_se": scale * np.sqrt(variance / (n * X_RANGE**2 / 12))}
+    if reference in ("least_squares", "lad"):  # The others' variances depend on their options.
+        limits["efficiency"] = reg.theory.slope_variance(errors, LOSSES[reference]) / variance
     return {name: limit for name, limit in limits.items() if np.isfinite(limit)}

@@ -112,3 +112,19 @@ def test_random_data_are_never_refused(seed, size, width, digits):
     rng = np.random.default_rng(seed)
     values = rng.standard_t(rng.choice([1, 30]), (size, width)) + rng.choice([0, 5])
     assert len(read_columns(pd.DataFrame(values.round(digits)), Wanted(others=True))) == size
+
+
+@pytest.mark.parametrize("label", ["Class average", "Mean score:", "Everyone", None])
+def test_the_means_of_whole_marks_are_refused_under_any_label(tmp_path, label):
+    marks = (XY + 0.4).round().assign(who=NAMES)
+    marks.loc[20] = [*marks[["x", "y"]].mean().round(1), label]
+    marks.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match="line 22"):
+        read_table(tmp_path / "a.csv", **NUMBERS)
+
+
+def test_a_longer_label_counts_only_with_the_numbers_that_it_names(read):
+    with pytest.raises(InputError, match="Class median"):
+        read(("Class median", XY.median()), **NUMBERS)
+    assert len(read(("Sam Mean", [61, 120]), **NUMBERS)) == 21
+    assert len(read(("Max Miller", XY.max()), **NUMBERS)) == 21

@@ -96,6 +96,7 @@ class StudyRecord(BaseModel):
     steps: dict[str, str | None] = {}
     scores: dict[str, str | None] = {}
     methods: dict[str, MethodRecord] = {}
+    methods_left_out: list[str] = []
     # The text of the study, its local modules and its R scripts, by file name.
     sources: dict[str, str] = {}
 

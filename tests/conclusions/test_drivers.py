@@ -91,3 +91,9 @@ def test_the_shares_of_any_design_add_up_to_one(kept, power):
 def test_one_scenario_has_no_drivers():
     with pytest.raises(mc.InputError, match="in two scenarios"):
         with_bias(DESIGN, DESIGN["a"]).drivers("bias", a=0, b=1, c=0, d="w")
+
+
+def test_a_parameter_that_changes_nothing_gets_no_share_of_one_it_is_confounded_with():
+    design = pd.DataFrame({"a": [0, 0, 0, 0, 1, 2], "idle": [0, 1, 2, 3, 0, 0]})
+    found = shares(with_bias(design, design["a"]))
+    assert found["a"] > 0.95 and found["idle"] == 0

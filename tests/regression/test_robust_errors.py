@@ -1,6 +1,7 @@
 """What test_peers.py leaves: weights, batches, the undefined, and a fit as a method's outputs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
@@ -127,3 +128,22 @@ def test_a_study_records_the_same_from_plain_and_batched_outputs(project):
     assert plain["failure"].notna().tolist() == batched["failure"].notna().tolist()
     assert batched["failure"].astype(str).str.contains("separation").any()
     assert set(batched["term"].dropna()) == {"intercept", "x1", "x2"}
+
+
+def test_proportions_of_several_trials_must_say_what_is_independent():
+    x, y, trials = [0, 1, 2, 3], [0.2, 0.5, 0.6, 0.9], [10] * 4
+    grouped = reg.logistic(x, y, trials)
+    with pytest.raises(mc.InputError, match="what is independent"):
+        grouped.robust_errors("HC0")
+    by_row = sm.GLM(y, sm.add_constant(x), sm.families.Binomial(), var_weights=np.array(trials))
+    correction = np.sqrt(4 / 3 * 39 / 38)
+    expected = by_row.fit(cov_type="HC0").bse * correction
+    assert_allclose(grouped.robust_errors(clusters=range(4)), expected, 1e-6)
+
+
+def test_a_frame_of_one_column_is_one_dataset_and_terms_are_not_positions():
+    frame = pd.DataFrame({"x": [0, 1, 2, 3, 4], "y": [0, 1, 0, 1, 1]})
+    fitted = reg.logistic(frame[["x"]], frame[["y"]])
+    assert_allclose(fitted.coefficients, reg.logistic(frame["x"], frame["y"]).coefficients)
+    with pytest.raises(mc.InputError, match="a name for each"):
+        fitted.outputs([1, 0])

@@ -97,3 +97,25 @@ def test_a_classs_own_scores_are_drawn_as_they_are_and_resamples_are_called_so(
     labels = ["Everyone", "The lowest 3 of 10", "Their average, +16.00 (SE 2.31)"]
     assert histogram.get_legend_handles_labels()[1] == labels
     assert "averages over resamples" in section(results, "findings")
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "left_out"),
+    [("regression_to_mean", "selected_group", ""), ("ser_coverage", "overall", "strip_profiles")],
+)
+def test_one_method_at_its_defaults_still_has_a_report(name, method, left_out, tmp_path):
+    results = changed(name, tmp_path, methods=[method], data__n=200)
+    page = (results.folder / "report.html").read_text("utf-8")
+    note = re.search(r"This run lacks what these figures show: (.*)\.", page)
+    assert left_out in note[1] if left_out else note is None
+
+
+def test_the_limit_of_efficiency_follows_the_reference(tmp_path):
+    results = changed("l1_vs_l2", tmp_path, reference="lad", data={"errors": "normal", "n": 30})
+    limits = results.select("efficiency").set_index("method")["theory"]
+    assert limits["lad"] == 1 and limits["least_squares"] == pytest.approx(1.5708, abs=1e-4)
+
+
+def test_a_class_whose_scores_all_change_alike_is_drawn_without_others_set_ups(tmp_path):
+    results = changed("regression_to_mean_iq", tmp_path, data__r=1, data__shift=10)
+    assert "ability_form" not in section(results, "design")

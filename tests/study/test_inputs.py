@@ -138,6 +138,12 @@ def test_a_file_counts_that_was_looked_for_in_vain(project, asks, use):
     assert estimates(project.write("v.txt", "2").run()) == {2}
 
 
+def test_an_empty_file_that_appears_is_a_signal_and_no_input(project):
+    method = "\n@mc.method\ndef m(x): return time.sleep((HERE / 'pause').exists()) or 1"
+    project.study(HERE, GENERATE, method).run()
+    assert project.write("pause", "").experiment().status().missing == 0
+
+
 def test_a_file_counts_that_a_script_names(project):
     method = """
     @mc.method

@@ -47,7 +47,7 @@ def finding(
     where: Mapping[str, Any],
 ) -> str:
     selector = Selector(results)
-    kept = _that_ran(selector, where)
+    kept = that_ran(selector, where)
     if kept is None or not any(measure in (q.name, q.measure) for q in selector.quantities):
         return ""
     selector = selector.adapted({}, kept, percent)
@@ -83,7 +83,7 @@ def finding(
 
 def examples(results: Results, most: int, where: Mapping[str, Any]) -> list[Example]:
     selector = Selector(results)
-    kept = _that_ran(selector, where)
+    kept = that_ran(selector, where)
     if kept is None:
         return []
     table = selector.scenarios.table
@@ -125,7 +125,7 @@ def _levels(selector: Selector, row: Any) -> dict[str, Any]:
     }
 
 
-def _defaults(selector: Selector, methods: Sequence[str]) -> dict[str, Any]:
+def defaults_of(selector: Selector, methods: Sequence[str]) -> dict[str, Any]:
     """Of the parameters, and of these methods' options, that have no column."""
     record = selector.results.record
     found = dict(record.defaults)
@@ -135,9 +135,9 @@ def _defaults(selector: Selector, methods: Sequence[str]) -> dict[str, Any]:
     return {name: value for name, value in found.items() if name not in selector.columns}
 
 
-def _that_ran(selector: Selector, where: Mapping[str, Any]) -> dict[str, Any] | None:
+def that_ran(selector: Selector, where: Mapping[str, Any]) -> dict[str, Any] | None:
     """The part of `where` that concerns columns, or None if it asks only for what did not run."""
-    defaults = _defaults(selector, selector.levels["method"])
+    defaults = defaults_of(selector, selector.levels["method"])
     kept = {}
     for name, wanted in where.items():
         is_relative = isinstance(wanted, dict) or wanted in list(RANKS)
@@ -160,7 +160,7 @@ def _conditions(
     fixed = [n for n in selector.columns if n not in [*varying, "method"] and first[n] != ABSENT]
     parts = [selector.label(fixed, first[fixed])] if fixed else []
     methods = [selector.levels["method"][code] for code in rows["method"].unique()]
-    for name, value in _defaults(selector, methods).items():
+    for name, value in defaults_of(selector, methods).items():
         if name in named:
             in_percent = isinstance(percent, list) and name in percent
             parts.append(selector.labeller.setting(name, value, in_percent))

@@ -30,6 +30,7 @@ from mcstudy.study.inputs import (
     Accesses,
     Inputs,
     digest_now,
+    is_unchanged,
 )
 from mcstudy.study.observing import Event
 from mcstudy.study.strings import NAME
@@ -91,7 +92,7 @@ class InputWatch:
             copy = mirrored(path, self.folders.mirror)
             if label.startswith(FILE) and expected != WRITTEN:
                 found = digest_now(FILE, copy if copy.exists() else path)
-                if found not in (expected, ABSENT):
+                if found != ABSENT and not is_unchanged(expected, found):
                     raise RunError(
                         f"{path} changed during the run. Run again to use it as it is now."
                     )
@@ -177,8 +178,8 @@ class InputWatch:
             then, state = self._examined[path]
             if path in self._all.written:
                 state = WRITTEN
-            elif stamp and stamp != then and state != WRITTEN and digest_now(FILE, path) != state:
-                state = CHANGED
+            elif stamp and stamp != then and state != WRITTEN:
+                state = state if is_unchanged(state, digest_now(FILE, path)) else CHANGED
             stamp = stamp or then
         else:
             is_fresh = stamp and self._began - _CLOCK_SECONDS <= stamp[1] / 1e9 <= time.time() + 1

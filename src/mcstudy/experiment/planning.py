@@ -46,20 +46,22 @@ def _reporting_mistakes(plan: Plan) -> Iterator[tuple[Key, str]]:
             plan.matching(config.null_scenario)
         except InputError as error:
             yield ("null_scenario",), str(error)
+    # Figures and labels may name what this run leaves at its default, or does not use.
+    possible = list(
+        dict.fromkeys([*columns, *plan.study.parameters, *sorted(plan.study.option_names)])
+    )
     for position, figure in enumerate(config.figures or ()):
-        for problem in check_spec(figure, columns):
+        for problem in check_spec(figure, possible):
             yield ("figures", position), problem
     for position, table in enumerate(config.tables or ()):
         for problem in check_table_spec(table, columns):
             yield ("tables", position), problem
     if config.analysis_functions and not config.analysis:
         yield ("analysis_functions",), "Name the file that holds them, as analysis: figures.py."
-    options = (name for method in plan.study.methods for name in plan.study.option_defaults(method))
-    named = [*columns, *plan.defaults, *options]
     for key in config.labels:
         name, sign, _ = map(str.strip, key.partition("="))
-        if sign and name not in named:
-            yield ("labels", key), f"There is no column '{name}'. {suggest(name, named)}"
+        if sign and name not in possible:
+            yield ("labels", key), f"There is no column '{name}'. {suggest(name, possible)}"
 
 
 def extra_measures(plan: Plan, given: Sequence[Measure] = ()) -> list[Measure]:

@@ -46,7 +46,10 @@ class Datasets:
         cls, x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None, y_name: str = "y"
     ) -> "Datasets":
         x = as_array(x, "x")
+        is_frame = hasattr(y, "columns")
         y = as_array(y, y_name)
+        if is_frame and y.shape[1:] == (1,):  # one dataset's column, and no batch of single points
+            y = y[:, 0]
         if y.ndim not in (1, 2):
             raise InputError(
                 f"{y_name} must have shape (points,) or (datasets, points), not {y.shape}."

@@ -103,7 +103,7 @@ class Estimates:
         if given is None:
             names = ["intercept", *(f"x{number}" for number in range(1, count + 1))]
             return names[:-1] if self._has_intercept else names[1:]
-        if np.shape(given) != (count,):
+        if np.shape(given) != (count,) or not all(isinstance(name, str) for name in given):
             raise InputError(
                 f"term is one coefficient's position, or a name for each of the {count}. "
                 f"It is {given!r}."

@@ -14,6 +14,7 @@ NOT_A_PROPORTION = 11
 NEGATIVE_COUNT = 12
 NO_EXPOSURE = 13
 NOT_AN_INDICATOR = 14
+CONSTANT_AT_RISK = 15
 
 _REASONS = {
     0: "",
@@ -37,6 +38,7 @@ _REASONS = {
     NEGATIVE_COUNT: "y is a count, so it can't be negative.",
     NO_EXPOSURE: "The exposure must be positive.",
     NOT_AN_INDICATOR: "event must be 1 for an event, and 0 for a censored time.",
+    CONSTANT_AT_RISK: "x is constant among those at risk at an event, so there is no slope to fit.",
 }
 
 

@@ -56,6 +56,14 @@ class GlmFit(_NewtonFit):
 
     def _robust_errors(self, kind: RobustKind | None, clusters: ArrayLike | None) -> Array:
         is_used = self.data.weights > 0
+        if self.is_logistic and self.data.is_weighted and clusters is None:
+            is_proportion = (self.data.y > 0) & (self.data.y < 1)
+            if (is_proportion & is_used & (self.data.weights != 1)).any():
+                raise InputError(
+                    "For proportions of several trials, say what is independent. If the rows are, "
+                    "give each its own cluster. If the trials are, fit the events and the "
+                    "non-events as two rows of 1 and 0, with their counts as weights."
+                )
         if self.failure is not None:
             is_used = is_used & (self.failure == "")[:, None]
         data = replace(self.data, x=np.where(is_used[:, None], self.data.x, 0.0))

@@ -20,8 +20,8 @@ from mcstudy.figures.saving import freeze_layout, render
 from mcstudy.figures.theme import style
 from mcstudy.files import write_output
 from mcstudy.report.findings import Finding, findings
+from mcstudy.report.fitting import fitted
 from mcstudy.report.names import FileNames
-from mcstudy.results.codes import ABSENT
 from mcstudy.results.selection import Selector
 from mcstudy.results.view import Results
 from mcstudy.tracebacks import users_traceback
@@ -49,6 +49,8 @@ class Exhibits:
     findings: list[Finding] = field(default_factory=list)
     # From the analysis functions.
     texts: list[str] = field(default_factory=list)
+    # The figures of methods, levels or measures that this run lacks.
+    left_out: list[str] = field(default_factory=list)
     errors: list[InputError | RunError] = field(default_factory=list)
     names: FileNames = field(default_factory=FileNames)
 
@@ -98,10 +100,10 @@ class Exhibits:
             self.errors.append(RunError(f"{title} failed.\n{users_traceback(error)}"))
 
     def _draw(self, spec: FigureSpec, subject: str) -> None:
-        for name, wanted in spec.where.items():
-            if isinstance(wanted, dict) and self.selector.codes_of(name, wanted) == [ABSENT]:
-                return  # Only levels that it leaves out have run.
-        sheet = draw(self.selector, spec, subject)
+        if (shown := fitted(self.selector, spec)) is None:
+            self.left_out.append(_spec_name(spec))
+            return
+        sheet = draw(self.selector, shown, subject)
         caption = " ".join([sheet.caption, *sheet.notes])
         self._save(sheet.figure, _spec_name(spec), caption, spec.kind)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from mcstudy.conclusions.acceptable import unknown_ranges
-from mcstudy.errors import InputError, RunError
+from mcstudy.errors import InputError, RunError, listed
 from mcstudy.files import check_replaceable
 from mcstudy.report import particulars
 from mcstudy.report.exhibits import Analysis, Exhibits
@@ -36,6 +36,8 @@ def write_report(
     config = results.record.config
     # No errors, since a run of fewer methods or levels leaves some labels and ranges unused.
     unknown = [*selector.labeller.misspelt(), *unknown_ranges(selector)]
+    if exhibits.left_out:
+        unknown.append(f"This run lacks what these figures show: {listed(exhibits.left_out)}.")
     page = write_page(
         folder / "report.html",
         "report.html",

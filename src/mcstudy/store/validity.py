@@ -31,6 +31,7 @@ from mcstudy.study.inputs import (
     Inputs,
     digest_now,
     input_name,
+    is_unchanged,
     portable,
 )
 from mcstudy.study.versions import Libraries
@@ -136,8 +137,12 @@ class Validity:
         return [
             label
             for label, was in inputs.items()
-            if was == CHANGED or (was != WRITTEN and self.now(label) not in (was, ABSENT))
+            if was == CHANGED or (was != WRITTEN and self._differs(label, was))
         ]
+
+    def _differs(self, label: str, was: str) -> bool:
+        now = self.now(label)
+        return now != ABSENT and not is_unchanged(was, now)
 
     def word_inputs(self, word: str) -> Inputs:
         """For a name that a string was seen to use."""

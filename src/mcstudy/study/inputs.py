@@ -5,6 +5,7 @@ study's folder, so that a project can move. Results count as long as all their i
 """
 
 import glob
+import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable
@@ -27,6 +28,7 @@ SAVED = "saved:"
 ABSENT = "absent"
 WRITTEN = "written"
 CHANGED = "changed"
+_EMPTY = hashlib.sha256().hexdigest()[:32]
 _FILE_NAME = re.compile(r"[\w./\\~*-]+\.\w+")
 # Another program runs these, so only their text can tell what they read.
 _SCRIPTS = (".R", ".r", ".sh")
@@ -141,6 +143,11 @@ def digest_now(kind: str, path: str | Path) -> str:
         names = glob.glob(pattern, root_dir=folder)
         return digest(sorted(names)) if names else ABSENT
     return file_digest(Path(path)) if os.path.isfile(path) else ABSENT
+
+
+def is_unchanged(was: str, now: str) -> bool:
+    """An empty file where there was none is a signal, as "stop" or "done", and holds no data."""
+    return now == was or (was == ABSENT and now == _EMPTY)
 
 
 def portable(inputs: Inputs) -> Inputs:

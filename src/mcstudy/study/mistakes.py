@@ -34,7 +34,8 @@ def mistakes_in(study: "Study") -> Iterator[str]:
         yield from _in_defaults(study, function)
         yield from _in_conditions(study, function)
     for theory in study.theories.values():
-        yield from _unknown_arguments(study, theory, {"method", *study.option_names, *study.setups})
+        more = {"method", "reference", *study.option_names, *study.setups}
+        yield from _unknown_arguments(study, theory, more)
     if study.truth:
         yield from _unknown_arguments(study, study.truth, {"rng", *study.setups})
 

@@ -46,11 +46,15 @@ _STATISTICS: dict[str, list[Statistic]] = {
     "var|variance|varianz|varianza": [np.var, partial(np.var, ddof=1)],
     "median|médiane|mediana|mediaan|медиана|中位数|中央値": [np.median],
     "n|count|anzahl|effectif|recuento|aantal": [len],
-    "min|minimum|m[ií]nimo": [np.min],
-    "max|maximum|m[aá]ximo|massimo": [np.max],
+    "min|minimum|m[ií]nimo|lowest": [np.min],
+    "max|maximum|m[aá]ximo|massimo|highest": [np.max],
 }
 # Words that name a method, a group or a person as readily as a summary.
-_DOUBTFUL = "mean|median|n|all|min|max|massimo|m[aá]ximo|media|som|soma|suma|sd|var|ensemble"
+_DOUBTFUL = (
+    "mean|median|n|all|min|max|massimo|m[aá]ximo|media|som|soma|suma|sd|var|ensemble|lowest|highest"
+)
+# Inside a longer label, these are parts of names.
+_NAMES = "n|all|min|max|massimo|m[aá]ximo|som|soma|suma"
 
 
 @np.errstate(all="ignore")
@@ -82,7 +86,13 @@ def _word(label: str) -> str:
 
 
 def _statistics(label: str) -> list[Statistic]:
-    word = _word(label)
+    """Those that it names, alone or among other words, as "Class average" does."""
+    whole = _word(label)
+    parts = [part for part in whole.split() if not re.fullmatch(_NAMES, part)]
+    return [statistic for word in {whole, *parts} for statistic in _named_by(word)]
+
+
+def _named_by(word: str) -> list[Statistic]:
     return next((found for words, found in _STATISTICS.items() if re.fullmatch(words, word)), [])
 
 
@@ -101,6 +111,8 @@ def _is_summary(labels: pd.Series, position: int, numbers: list[pd.Series], want
         return True
     if any(_holds(statistic, numbers, position) for statistic in _statistics(label)):
         return True
+    if not _named_by(_word(label)):
+        return False
     if not wanted.names:  # any column may hold levels, as in a list of scenarios
         return False
     above = labels.iloc[: min(position, _SAMPLE_ROWS)].dropna().astype(str).str.strip()
@@ -151,7 +163,10 @@ def _chance(value: float, sample: np.ndarray) -> float:
     if len(np.unique(sample)) < _LEAST_DISTINCT:  # the levels of a design, which may have a centre
         return 1.0
     distance = max(1.0, abs(value - sample.mean()) / sample.std())
-    return min(1.0, _last_digit(value) / (2 * sample.std()) / distance**3)
+    chance = _last_digit(value) / (2 * sample.std()) / distance**3
+    if _last_digit(value) < min(map(_last_digit, sample)):  # as a mean of whole marks has decimals
+        chance /= len(sample)
+    return min(1.0, chance)
 
 
 def _agree(written: float, exact: float) -> bool:

@@ -201,11 +201,14 @@ def _refuse_uneven_rows(dialect: Dialect, rows: Iterable[Row]) -> None:
         fits = len(cells) == dialect.width or (dialect.is_ragged and len(cells) > dialect.width)
         if not fits or any(cells[last:]):
             expected = last if any(cells[last:]) else dialect.width
-            raise InputError(
+            message = (
                 f"{dialect.path}, line {line}: found {counted(len(cells), 'cell')} under a header "
                 f"of {expected} (line {header.number}). Delete notes and unfinished lines, and put "
                 f"quotes round any value that holds {dialect.separator!r}."
             )
+            if line == header.number + 1 and len(cells) == expected + 1:
+                message += " If R's write.table has added row names, use write.csv."
+            raise InputError(message)
 
 
 def _refuse_stray_quotes(table: pa.Table, dialect: Dialect) -> None:

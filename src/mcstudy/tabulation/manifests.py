@@ -124,12 +124,13 @@ def _design(inventory: Inventory) -> Design:
 def _study(plan: Plan) -> StudyRecord:
     study = plan.study
     names = dict.fromkeys(variant.method for variant in plan.variants)
+    applied = {name for own in plan.setups_by_generator.values() for name in own}
     return StudyRecord(
         name=plan.source.name,
         doc=study.doc,
         generate_doc=None if study.chooser else study.generators["generate"].doc,
         generators=_docs(study.generators if study.chooser else {}, plan),
-        setups=_docs(study.setups, plan),
+        setups=_docs({name: f for name, f in study.setups.items() if name in applied}, plan),
         steps=_docs(study.steps, plan),
         scores=_docs(study.scores, plan),
         truth_doc=study.truth.doc if study.truth else None,
@@ -137,6 +138,7 @@ def _study(plan: Plan) -> StudyRecord:
             name: MethodRecord(doc=study.methods[name].doc, defaults=_options_in_use(plan, name))
             for name in names
         },
+        methods_left_out=[name for name in study.methods if name not in names],
         sources=plan.source.texts() | _r_scripts(plan),
     )
 

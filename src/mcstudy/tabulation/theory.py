@@ -61,9 +61,13 @@ def _claims(inventory: Inventory) -> _Claims:
     streams = Streams()
     for kind, function in study.theories.items():
         # An option that a method lacks is None, unless the function has a default for it.
-        unset = {
+        unset: dict[str, str | None] = {
             n: None for n, p in study.free_arguments(function).items() if p.default is REQUIRED
         }
+        if "reference" in unset and "reference" not in study.option_names:
+            unset["reference"] = (
+                None if plan.reference is None else plan.variants[plan.reference].method
+            )
         options = [
             function.select(unset | plan.option_defaults[v.method] | v.given | {"method": v.method})
             for v in plan.variants

@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudy.regression.datasets import Array, Indices
-from mcstudy.regression.failures import COLLINEAR, CONSTANT_X, NOT_FINITE, TOO_FEW_POINTS
+from mcstudy.regression.failures import (
+    COLLINEAR,
+    CONSTANT_AT_RISK,
+    CONSTANT_X,
+    NOT_FINITE,
+    TOO_FEW_POINTS,
+)
 from mcstudy.regression.kernels import helper
 from mcstudy.regression.kernels.vectors import fill, inner
 
@@ -106,9 +112,9 @@ def start(work: Work, x: Array, count: int, intercept: float) -> Progress:
 @helper
 def finish(work: Work, x: Array, code: int, coefficients: Array, standard_errors: Array) -> int:
     """Fill in the results, for x as it was given. Returns a failure code, or 0."""
-    if code == COLLINEAR and x.shape[0] == 1:
-        return CONSTANT_X
     p = coefficients.size
+    if code == COLLINEAR and x.shape[0] == 1:
+        return CONSTANT_X if p > 1 else CONSTANT_AT_RISK  # only Cox's model has no intercept
     for j in range(p):
         coefficients[j] = work.coefficients[j] + work.step[j]
     if p > x.shape[0]:
