@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable
 # Not the tail of a URL, a relative path or an expression. A path may follow file:// or \n.
 _START = r"(?:(?<![\w./\\~*)\]}<%$])|(?<=//)|(?<=\\n))"
 _NAME = r"[\w.@+-]*[\w@+-]"
-_ANY = rf"(?:~?/|[A-Za-z]:[\\/]{{1,2}}){_NAME}"
+# Such as "Jane Doe/" or "My Drive/". Other spaces end a path.
+_PART = rf"{_NAME}(?:(?: (?:- )?[A-Z]\w*){{1,3}}(?=[\\/]))?"
+_ANY = rf"(?:~?/|[A-Za-z]:[\\/]{{1,2}}){_PART}"
 _PERSONAL = re.compile(
     r"~/|[A-Za-z]:[\\/]+\w+[\\/]"
     r"|/(home|Users|root|mnt|media|Volumes|scratch|gpfs|lustre|nfs|afs|net|srv|tmp|var|private)/"
+    r"|/(projects|cluster|storage)/"
 )
 # These are the same on every machine.
 _SYSTEM = re.compile(r"/(usr|bin|sbin|lib|lib64|etc|dev|proc|sys)/")
@@ -23,7 +26,7 @@ class AbsolutePaths:
         self._known = tuple(sorted((p for p in paths if p.strip("/")), key=len, reverse=True))
         spellings = [re.escape(path).replace(r"\\", r"[\\/]{1,2}") for path in self._known]
         first = "|".join([*(rf"{spelling}(?![\w-])" for spelling in spellings), _ANY])
-        self._pattern = re.compile(rf"{_START}(?:{first})(?:[\\/]{{1,2}}{_NAME})*")
+        self._pattern = re.compile(rf"{_START}(?:{first})(?:[\\/]{{1,2}}{_PART})*")
 
     def private(self, text: str) -> list[str]:
         """Those that surely are paths, and not the system's. "/a/b" may be anything else."""

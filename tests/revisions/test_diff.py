@@ -335,3 +335,18 @@ def test_reading_a_zip_runs_nothing_and_leaves_nothing(revised, tmp_path):
     del results
     gc.collect()
     assert not folder.exists()
+
+
+def test_an_edited_measure_is_not_put_down_to_more_replications(project):
+    near = 'near = mc.Measure("near", lambda rows: abs(rows.error) < 0.1)'
+    old = project.study(GENERATE, MEAN, near).run(out=project.folder / "old")
+    values = mc.diff(old, project.edit("< 0.1", "< 9").run(replications=30)).values
+    reasons = values.set_index("measure")["reason"]
+    assert reasons["near"] == "the measure, or the number of replications"
+    assert reasons["bias"] == "more replications"
+
+
+def test_an_edited_list_of_scenarios_is_a_cause(project):
+    old = project.write("s.csv", "n\n5\n9").config(data="s.csv").run(out=project.folder / "old")
+    new = project.write("s.csv", "n\n5\n11").run()
+    assert [change.name for change in mc.diff(old, new).causes.files] == ["s.csv"]

@@ -153,3 +153,32 @@ def test_a_study_that_finds_its_file_from_the_home_folder_is_refused(project, tm
 )
 def test_absolute_paths_are_told_from_other_text(text, expected):
     assert AbsolutePaths().replaced(text, last_part) == expected
+
+
+def test_paths_of_other_machines_in_comments_lose_their_names(project):
+    comments = r"""
+    # C:\Users\jdoe\grant\x.csv, /Users/Jane Doe/My Drive/x.csv and /projects/jdoe/y.csv
+    @mc.method
+    def m(x): return x[0]
+    """
+    project.study(GENERATE, comments).run()
+    file = project.experiment().archive(project.folder / "a.zip").file
+    assert holding(file, "jdoe") == holding(file, " Doe") == []
+
+
+def test_a_text_output_that_is_a_path_is_refused(project, monkeypatch):
+    monkeypatch.setenv("COHORT", "/home/jdoe/cohort.csv")
+    method = "\n@mc.method\ndef m(x): return {'estimate': 1, 'source': os.environ['COHORT']}"
+    project.study(GENERATE, method).run()
+    with pytest.raises(mc.InputError, match="holds an absolute path"):
+        project.experiment().archive(project.folder / "a.zip")
+
+
+def test_a_file_that_only_the_analysis_names_is_packed(project):
+    pd.DataFrame({"a": [1]}).to_parquet(project.folder / "published.parquet")
+    analysis = """
+    import pyarrow.parquet as pq
+    def note(results): return f"{pq.read_table('published.parquet').num_rows} row."
+    """
+    project.write("more.py", analysis).config(analysis="more.py").run()
+    assert "published.parquet" in project.experiment().archive(project.folder / "a.zip").packed

@@ -405,6 +405,52 @@ def test_functions_of_one_loop_may_differ_by_a_decorator_alone(project):
     assert estimates["by 2"] == pytest.approx(2 * estimates["by 1"])
 
 
+def test_a_score_gets_nan_for_a_label_whose_estimate_is_infinite(project):
+    study = """
+    @mc.method(by="term")
+    def m(x): return {"term": ["a", "b"], "estimate": [np.inf, 1.0]}
+    @mc.score
+    def total(x, estimate): return np.nansum(estimate)
+    """
+    assert set(project.study(GENERATE, study).run().replications["total"].dropna()) == {1}
+
+
+@pytest.mark.parametrize(
+    ("section", "more"),
+    [
+        ("def truth(rng): return hidden() + rng.random()", {"truth_replications": 30}),
+        ("@mc.score\ndef z(x, estimate): return hidden()", {"replications": 30}),
+    ],
+)
+def test_a_truth_or_score_that_has_changed_unseen_is_not_extended(
+    project, monkeypatch, section, more
+):
+    hidden = "def hidden(): return float(os.environ.get('HIDDEN', 0))\n"
+    project.study(GENERATE, MEAN, hidden, section).run()
+    monkeypatch.setenv("HIDDEN", "100")
+    with pytest.raises(mc.RunError, match="no longer gives the stored results"):
+        project.run(**more)
+
+
+def test_a_time_limit_spares_a_set_up(project):
+    study = """
+    @mc.setup
+    def slow(): return time.sleep(1.5) or 2.0
+    @mc.method
+    def m(x, slow): return slow
+    """
+    assert set(project.study(GENERATE, study).run(time_limit=1).replications["estimate"]) == {2}
+
+
+def test_a_draw_that_needs_no_random_numbers_is_no_neglect_of_rng(project):
+    generate = "def generate(rng, p: float = 0.5): return rng.binomial(1, p, 10)\n"
+    assert set(project.study(generate, MEAN).run(data={"p": 0}).replications["estimate"]) == {0}
+
+
+TWO_AXES = """
+def fit(x): return {"g": [1, 2], "t": [2, 1], "estimate": x[:2]}
+a = mc.method(fit, by=["g", "t"], name="a")
+"""
 LATE = "ALL = [mc.method(lambda x: np.quantile(x, q), name=f'q{q}') for q in (0.1, 0.9)]"
 LATE_IN_A_LOOP = """
 ALL = []
@@ -435,6 +481,7 @@ STEP = "@mc.step\ndef s(x): yield from x\n"
             [GENERATE, MEAN, "KEPT = {}\ndef truth(rng): return KEPT.setdefault(0, rng.random())"],
             "not repeat",
         ),
+        ([GENERATE, TWO_AXES, "b = mc.method(fit, by=['t', 'g'], name='b')"], "one order"),
         ([GENERATE, LATE], "q0.1 and q0.9 would give the same numbers"),
         ([GENERATE, LATE_IN_A_LOOP], "mean and median would give the same numbers"),
         ([GENERATE, STEP, "@mc.method\ndef m(s): return s[0]"], r"m\(data, s\)"),
@@ -446,6 +493,18 @@ def test_a_faulty_addition_is_refused(project, sections, message):
     with pytest.raises(mc.InputError, match=message):
         project.study(*sections).run()
     assert not project.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("truth", "message"),
+    [
+        ("def truth(): return {1: 0.0, 2: 5.0}", "more than one part"),
+        ("def truth(rng): return rng.choice([1, np.nan])", r"infinite in \d+ of its 20 draws"),
+    ],
+)
+def test_a_truth_that_leaves_its_value_in_doubt_is_refused(project, truth, message):
+    with pytest.raises(mc.InputError, match=message):
+        project.study(GENERATE, TWO_AXES, truth).run()
 
 
 def test_a_failing_setup_stops_the_run_with_its_traceback(project):

@@ -144,6 +144,21 @@ def test_an_empty_file_that_appears_is_a_signal_and_no_input(project):
     assert project.write("pause", "").experiment().status().missing == 0
 
 
+@pytest.mark.parametrize(
+    ("listing", "new"),
+    [("glob('*/*.txt')", "a/3.txt"), ("glob('*/1.txt')", "b/1.txt"), ("rglob('*.txt')", "b/2.txt")],
+)
+def test_a_folder_that_is_listed_at_load_counts_for_the_call_that_reads_it(project, listing, new):
+    study = f"""
+    FILES = sorted((HERE / "sites").{listing})
+    @mc.method
+    def m(x): return sum(float(file.read_text()) for file in FILES)
+    """
+    project.write("sites/a/1.txt", "1").study(HERE, GENERATE, study).run()
+    assert project.write("sites/a/notes.md", "1").experiment().status().missing == 0
+    assert estimates(project.write(f"sites/{new}", "2").run()) == {3}
+
+
 def test_a_file_counts_that_a_script_names(project):
     method = """
     @mc.method

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -16,11 +15,6 @@ from mcstudy.plan.model import Plan
 from mcstudy.study.sources import FileSource
 
 _HEADER = "# The config as it ran. README.md says how to run it again.\n"
-
-
-def scenario_tables(plan: Plan) -> list[Path]:
-    names = [name for name in plan.config.data if isinstance(name, str)]
-    return [find_file(plan.config, plan.folder, name) for name in names]
 
 
 def archived_config(

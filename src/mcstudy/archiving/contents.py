@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcstudy.archiving import records
-from mcstudy.archiving.config_file import archived_config, config_text, scenario_tables
+from mcstudy.archiving.config_file import archived_config, config_text
 from mcstudy.archiving.currency import Digests, Finished
 from mcstudy.archiving.layout import Layout, code_bytes, is_code, read_code
 from mcstudy.archiving.notebook import study_text
@@ -42,8 +42,9 @@ class Contents:
         self.notes: list[str] = []
         self._study = self._study_file()
         self._read = records.files_read(self._plan, finished.manifest)
-        read = [*self._read, *scenario_tables(self._plan)]
-        self.layout = Layout(self._plan, self._study, read, include, rewrites=not keep_private)
+        self.layout = Layout(
+            self._plan, self._study, self._read, include, rewrites=not keep_private
+        )
         written = [name for stage in finished.manifest.stages.values() for name in stage.files]
         self.layout.reserve([*_OWN, *(f"results/{name}" for name in written)])
         if self._study.folder / self._study.name not in self.layout.files.values():
@@ -60,6 +61,7 @@ class Contents:
         config = archived_config(self._plan, self._study, self._counts, self.layout)
         if self._redaction:
             self._redaction.refuse_levels(original.design)
+            self._redaction.refuse_outputs(self._results.summary["output"].unique())
             config = self._redaction.everywhere(config)
         project = {"config.yaml": self._made("config.yaml", config_text(config).encode())}
         project |= {name: self._own_file(name, path) for name, path in self.layout.files.items()}

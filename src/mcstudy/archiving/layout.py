@@ -63,7 +63,9 @@ class Layout:
         needed = {*read, *(path for path, _ in modules)}
         self._reasons = {path: self._why_not(path) for path in needed}
         taken = {path for path in needed if not self._reasons[path]}
-        self.paths = AbsolutePaths([self.root, *needed, *(p.parent for p in needed if p.parts[2:])])
+        folders = {p.parent for p in needed if p.parts[2:]}
+        folders |= {above for path in needed for above in path.parents if " " in above.name}
+        self.paths = AbsolutePaths([self.root, *needed, *folders])
         self._needed = sorted(needed)
         if rewrites:
             named = [text for path in taken | self._asked for text in self._absolute_in(path)]
@@ -101,7 +103,7 @@ class Layout:
         """What stands for an absolute path in code."""
         if self._is_tail(text):
             return text
-        return self.name(Path(os.path.normpath(os.path.expanduser(text))), may_lie_above=False)
+        return self.name(_as_path(text), may_lie_above=False)
 
     def reserve(self, names: Iterable[str]) -> None:
         """The archive has files of its own by these names."""
@@ -184,7 +186,7 @@ class Layout:
         return not os.path.exists(text) and any(place > 0 for place in places)
 
     def _move_outside(self, texts: list[str]) -> None:
-        for path in sorted({Path(os.path.normpath(os.path.expanduser(text))) for text in texts}):
+        for path in sorted({_as_path(text) for text in texts}):
             if not any(path.is_relative_to(folder) for folder in [self.root, *self._outside]):
                 self._outside_name(path)
 
@@ -209,6 +211,11 @@ def read_code(path: Path) -> str:
 
 def code_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+def _as_path(text: str) -> Path:
+    """A path of Windows may stand in a comment, on any system."""
+    return Path(os.path.normpath(os.path.expanduser(text).replace("\\", "/")))
 
 
 def _is_on_search_path(module: str) -> bool:

@@ -7,7 +7,7 @@ user's and the host's name. Data files and levels cannot be changed, so a path i
 import getpass
 import re
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -83,6 +83,12 @@ class Redaction:
                         "and shapes the draws, so it cannot be changed here. Write it relative to "
                         f"the config, and run again. {ADVICE}"
                     )
+
+    def refuse_outputs(self, names: Iterable[str]) -> None:
+        """A text output's categories are among the names."""
+        for name in names:
+            if self._layout.paths.private(name):
+                raise InputError(f"The output {name} holds an absolute path. {ADVICE}")
 
     def refuse_contents(self, name: str, path: Path) -> None:
         """If a file holds the path of the project or of the home folder."""

@@ -42,7 +42,9 @@ def working_folder(
         (root / folder).mkdir(parents=True, exist_ok=True)
     here = layout.name(Path.cwd()) if Path.cwd().is_relative_to(layout.root) else "."
     problems = []
-    for folder in dict.fromkeys([".", here]):
+    # The analysis is not tried, and may have named its files from here.
+    report = results.record.stages.get("report")
+    for folder in dict.fromkeys([here, "."] if report and report.inputs else [".", here]):
         (root / folder).mkdir(parents=True, exist_ok=True)
         with chdir(root / folder):
             try:

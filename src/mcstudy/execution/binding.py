@@ -79,6 +79,15 @@ class Binder:
         )
         return Node(function.name, function.name, guarded, function.batched)
 
+    def generator_on(
+        self, rng: np.random.Generator, scenario: Scenario, values: Mapping[str, Any], size: int
+    ) -> Node:
+        """For a probe that draws from this `rng`."""
+        function = self.study.generators[scenario.generator]
+        sized = {"size": size} if function.batched else {}
+        call = self._with_arguments(function, scenario, {**values, **sized})
+        return Node(function.name, function.name, lambda *_: call(rng), function.batched)
+
     @property
     def probe_has_drawn(self) -> bool:
         """Whether the latest probe used `rng` or a global generator."""

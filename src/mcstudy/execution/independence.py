@@ -36,16 +36,14 @@ _SHARED = (
 _SHARED_DATA = f"{_SHARED} For a fixed design, use @mc.setup."
 
 
-def refuse_fixed_data(
-    name: str, place: str, first: Any, second: Any, is_random_later: bool
-) -> None:
+def refuse_fixed_data(name: str, place: str, first: Any, second: Any, may_be_fixed: bool) -> None:
     """For two datasets of a generator that has left `rng` and the global generators alone."""
     if not _same(first, second):
         raise StudyRefused(
             f"{name} leaves rng alone{place}, and draws from a generator of its own, so its "
             "datasets cannot be drawn again. Draw from rng."
         )
-    if not is_random_later:
+    if not may_be_fixed:
         raise StudyRefused(
             f"{name} leaves rng alone{place}, and every dataset is the same: it has a seed of its "
             "own, or draws nothing. Draw from rng, as with random_state=rng. If these data are "

@@ -70,7 +70,8 @@ class InputWatch:
 
     def __call__(self, event: Event, subject: str) -> None:
         owner = self.owner()
-        if event == "write":
+        # A folder may be listed as the study loads, and its files be read in a call.
+        if event in ("write", "list"):
             self._all(event, subject)
         elif owner is None or not self._pieces:
             return
@@ -79,8 +80,7 @@ class InputWatch:
             self._words[owner[0]].update(NAME.findall(text))
         elif unmirrored(Path(subject), self.folders.mirror) not in self._source_paths:
             self._all(event, subject)
-            if event != "list":
-                self._opened(subject, *owner)
+            self._opened(subject, *owner)
 
     def check_loaded(self) -> None:
         """That this process has loaded the study from the same files as the one that planned."""
@@ -193,8 +193,8 @@ class InputWatch:
                 return {}
         self._examined[path] = stamp, state
         inputs = dict.fromkeys(self.folders.labels(FILE, path), state)
-        if state != WRITTEN and os.path.dirname(path) in self._all.listed:
-            inputs |= self.folders.listing(path, self._all.written)
+        if state != WRITTEN:
+            inputs |= self.folders.listing(path, self._all)
         return inputs
 
     def _forget_temporary_files(self) -> None:

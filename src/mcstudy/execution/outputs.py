@@ -100,7 +100,8 @@ class LabelReader:
     def _distinct(self, labels: Labels) -> Labels:
         if not 0 < len(set(labels)) == len(labels) <= MAX_LABELS:
             raise ValueError(
-                f"'{', '.join(self.axes)}' needs 1 to {MAX_LABELS:,} labels, all different."
+                f"'{', '.join(self.axes)}' needs 1 to {MAX_LABELS:,} labels, all different. "
+                "To select among labels, return them all, with an output that is 0 or 1."
             )
         return labels
 

@@ -11,6 +11,7 @@ from mcstudy.execution import datasets, independence
 from mcstudy.execution.binding import Binder, Node, with_steps
 from mcstudy.execution.blocks import Block, FindAxes, Single
 from mcstudy.execution.calling import Caller
+from mcstudy.execution.streams import WatchedGenerator
 from mcstudy.levels import describe
 from mcstudy.plan.work import Scenario
 
@@ -79,9 +80,8 @@ class Prober:
         # Random methods may be studied on fixed data, but whoever overwrites rng meant to draw.
         is_random_later = any(function.takes_rng for function in later)
         is_random_later &= not self.study.generators[scenario.generator].overwrites_first_argument
-        independence.refuse_fixed_data(
-            scenario.generator, place, drawn[0], drawn[1], is_random_later
-        )
+        may_be_fixed = is_random_later or self._asks_rng(scenario, values)
+        independence.refuse_fixed_data(scenario.generator, place, drawn[0], drawn[1], may_be_fixed)
 
     def check_members(self, scenario: Scenario, values: _Values, block: Block) -> None:
         if (
@@ -112,6 +112,12 @@ class Prober:
         for name, node in random_nodes.items():
             if self._is_new(name, kind):
                 independence.refuse_shared_noise(node, block)
+
+    def _asks_rng(self, scenario: Scenario, values: _Values) -> bool:
+        rng = WatchedGenerator(np.random.SFC64(0))
+        generator = self.binder.generator_on(rng, scenario, values, scenario.block or 1)
+        self.caller.attempt(generator, 0, None, {}, is_probe=True)
+        return rng.was_asked
 
     def _compare_members(self, scenario: Scenario, values: _Values, data: Any) -> None:
         one, other = (self._draw(scenario, values, 1, number)[0] for number in range(2))

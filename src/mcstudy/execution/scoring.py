@@ -9,9 +9,10 @@ import numpy as np
 from mcstudy.errors import StudyRefused
 from mcstudy.execution.binding import Node
 from mcstudy.execution.datasets import private_copy
+from mcstudy.execution.judging import usable
 from mcstudy.execution.outputs import Labels, named
 from mcstudy.execution.recording import Recorder
-from mcstudy.execution.segment import Outcome, Segment
+from mcstudy.execution.segment import Outcome, Segment, Shape
 from mcstudy.study.arguments import REQUIRED, Known, at_label
 from mcstudy.study.definition import Study
 from mcstudy.study.functions import Function
@@ -55,11 +56,16 @@ class _Outputs:
     """What a score asks for, from the replications that have one outcome."""
 
     def __init__(
-        self, stored: Segment, outcome: Outcome, axis: Axis, wanted: Set[str], truth: Known | None
+        self,
+        shape: Shape,
+        columns: dict[str, np.ndarray],
+        outcome: Outcome,
+        axis: Axis,
+        wanted: Set[str],
+        truth: Known | None,
     ) -> None:
         self.available = returned(outcome, axis)
         labels = outcome.labels or (None,)
-        shape = stored.shape
         position = {label: at for at, label in enumerate(shape.labels or [None])}
         places = [position[label] for label in labels]
         rows = [label_columns(axis, label) for label in labels]
@@ -74,7 +80,6 @@ class _Outputs:
                 constant["truth"] = truth
         constant |= self.labels
         self._constant = [(name, value) for name, value in constant.items() if name in wanted]
-        columns = dict(zip(shape.outputs, stored.values, strict=True))
         self._numbers = [(name, columns[name]) for name in outcome.outputs if name in wanted]
         # An array of places gives a copy, and a single one gives a number.
         self._places = np.array(places) if axis else 0
@@ -96,6 +101,7 @@ def reading(
     score = study.scores[node.name]
     wanted = study.free_arguments(score).keys()
     needed = needed_outputs(study, score, method)
+    columns = usable(dict(zip(stored.shape.outputs, stored.values, strict=True)))
     codes = stored.each(np.arange(len(stored.outcomes))).tolist()
 
     @lru_cache(_MOST_OUTCOMES_HELD)
@@ -104,7 +110,7 @@ def reading(
         available = returned(outcome, method.axis)
         if not available or not needed <= available:
             return None
-        return _Outputs(stored, outcome, method.axis, wanted, truth)
+        return _Outputs(stored.shape, columns, outcome, method.axis, wanted, truth)
 
     def call(number: int, data: Any, **steps: Any) -> Any:
         position = number - stored.start

@@ -10,6 +10,17 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 _STATES_PER_HASH = 128
 
 
+class WatchedGenerator(np.random.Generator):
+    """Tells whether it was asked for a draw. One such as `binomial(1, 0)` moves no generator."""
+
+    was_asked = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if not name.startswith("_") and name not in ("bit_generator", "was_asked"):
+            self.was_asked = True
+        return super().__getattribute__(name)
+
+
 class Streams(ISpawnableSeedSequence):
     """One reusable generator, which can be put at the start of any stream."""
 

@@ -5,6 +5,7 @@ worker dies, and cannot say at which task. The processes are still joblib's.
 """
 
 import contextlib
+import math
 import multiprocessing
 import os
 import signal
@@ -89,7 +90,7 @@ class Supervisor:
         self._trace[CALL] = IDLE
         try:
             self._connection.send(message)
-            if self._answers_in_time():
+            if self._answers_in_time(self._time_limit(message)):
                 answer = self._connection.recv()
                 if isinstance(answer, Exception):
                     self._reap()
@@ -110,7 +111,15 @@ class Supervisor:
         is_fault = cause in _OF_THE_MACHINE
         return Answer(crash=Crash(position, f"The worker crashed ({cause})", is_fault, is_fault))
 
-    def _answers_in_time(self) -> bool:
+    def _time_limit(self, message: Job | Task) -> float:
+        """A set-up or a simulated truth may take far longer than any fit."""
+        pieces = message.pieces if isinstance(message, Task) else ()
+        kinds = {self.job.variants[piece.variants[0]].kind for piece in pieces}
+        if self.job.time_limit is None or kinds & {"setup", "truth"}:
+            return math.inf
+        return self.job.time_limit
+
+    def _answers_in_time(self, limit: float) -> bool:
         seen = None
         since = time.monotonic()
         while not self._connection.poll(_POLL_SECONDS):
@@ -118,7 +127,7 @@ class Supervisor:
             if call[CALL] == IDLE or call != seen:
                 seen = call
                 since = time.monotonic()
-            is_late = time.monotonic() - since > (self.job.time_limit or float("inf"))
+            is_late = time.monotonic() - since > limit
             if is_late or self._is_closed or not self._process.is_alive():
                 return False
         return True

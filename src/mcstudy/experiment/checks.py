@@ -31,6 +31,10 @@ def check_stored(session: Session, store: Store, stored: list[Piece], missing: l
     spots = min(_MOST_SPOTS, _affordable(missing))
     pieces = random_ranges(covering(stored, spots), spots, SPOT_SIZE)
     pieces = [own for piece in pieces if (own := _comparable(session, store, piece)).variants]
+    refuse_differences(session, store, pieces)
+
+
+def refuse_differences(session: Session, store: Store, pieces: list[Piece]) -> None:
     for finished in session.each(pieces, SAMPLE):
         if difference := next(stored_differences(session, finished, store), None):
             raise RunError(
@@ -96,7 +100,7 @@ def _comparable(session: Session, store: Store, piece: Piece) -> Piece:
     drawing = validity.libraries_of(plan.with_needs([piece.scenario.generator]))
 
     def is_comparable(position: int) -> bool:
-        cell = piece.scenario.key, plan.variants[position].key
+        cell = piece.scenario.key, plan.computed[position].key
         span = store.spans(*cell, piece.start, piece.stop)[0]
         names = [name for name, _, _ in validity.version_differences(span.entry.origin)]
         return not names or any(name in drawing for name in names)

@@ -10,7 +10,7 @@ from mcstudy.errors import RunError
 from mcstudy.experiment.adoption import adopt
 from mcstudy.experiment.checks import check_stored, rehearsals
 from mcstudy.experiment.explaining import explain
-from mcstudy.experiment.gaps import amount, missing_scores, split_by_store
+from mcstudy.experiment.gaps import amount, missing_scores, split_by_store, stored_scores
 from mcstudy.experiment.probation import Probation
 from mcstudy.experiment.progress import Progress
 from mcstudy.experiment.session import Session
@@ -69,6 +69,8 @@ class Computation:
         if self.missing:
             self.session.rehearse(rehearsals(self.missing, self.session.scheduler.backend.slots()))
             check_stored(self.session, self.store, self.stored, self.missing)
+            scores = stored_scores(self.plan, self.wanted, self.store)
+            check_stored(self.session, self.store, scores, self.missing)
 
     def complete(self) -> Store:
         session = self.session

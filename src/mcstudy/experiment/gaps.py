@@ -60,6 +60,12 @@ def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
     return [items[k * (len(items) - 1) // max(1, most - 1)] for k in range(most)]
 
 
+def stored_scores(plan: Plan, wanted: Iterable[Piece], store: Store) -> list[Piece]:
+    scores = tuple(range(len(plan.variants), len(plan.variants) + len(plan.scores)))
+    pieces = [piece._replace(variants=scores) for piece in wanted] if scores else []
+    return split_by_store(plan, pieces, store)[0]
+
+
 def missing_scores(
     plan: Plan, wanted: Iterable[Piece], store: Store, retry: bool = True
 ) -> list[Piece]:

@@ -117,7 +117,12 @@ def _pilot_summary(
     return summarize_store(Inventory(pilot, counts, store, truths), extra_measures(plan, given))
 
 
-def missed_targets(summary: "Summary", precision: Precision) -> Iterator[str]:
+def missed_targets(
+    summary: "Summary", precision: Precision, is_truth_simulated: bool
+) -> Iterator[str]:
+    more = (
+        " The truth's own error shrinks only with truth_replications." if is_truth_simulated else ""
+    )
     for (name, target), (rows, *_) in zip(
         precision.mcse.items(), _targeted(summary, precision.mcse), strict=True
     ):
@@ -125,7 +130,7 @@ def missed_targets(summary: "Summary", precision: Precision) -> Iterator[str]:
             yield (
                 f"The MCSE of {name} is above its target of {target:g} in {counted(missed, 'cell')}"
                 f", and up to {np.nanmax(rows['mcse']):.2g}. Counts stay as the pilot fixed them: "
-                "raise max or, after adding a method, run with --pilot."
+                f"raise max or, after adding a method, run with --pilot.{more}"
             )
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mcstudy.errors import InputError
+from mcstudy.experiment.checks import refuse_differences
 from mcstudy.experiment.gaps import split_by_store
 from mcstudy.experiment.session import Session
 from mcstudy.plan.model import Plan
@@ -48,7 +49,11 @@ def find_truths(session: Session, plan: Plan | None = None) -> Truths:
         raise InputError(
             f"The score {readers[0]} takes a truth that is simulated, whose error it would hide."
         )
-    session.prepare(split_by_store(plan, prepared.wanted(truth, plan.scenarios), prepared.store)[1])
+    stored, missing = split_by_store(plan, prepared.wanted(truth, plan.scenarios), prepared.store)
+    extended = {piece.scenario.key for piece in missing}
+    draws = [p._replace(stop=p.start + 1) for p in stored if p.scenario.key in extended]
+    refuse_differences(session, prepared.store, draws[:1])
+    session.prepare(missing)
     prepared.store.refresh()
     return simulated_truths(plan, prepared)
 

@@ -4,6 +4,7 @@ The manifest lists the files of each stage with their digests, and what they wer
 stage that is up to date is skipped, and what is out of date is removed.
 """
 
+import ast
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -30,6 +31,7 @@ from mcstudy.study.canonical import digest
 from mcstudy.study.inputs import Accesses, Inputs, portable
 from mcstudy.study.observing import observing
 from mcstudy.study.sources import FileSource, public_functions
+from mcstudy.study.statements import strings_in
 from mcstudy.tabulation.truth import Truths
 from mcstudy.tracebacks import users_code
 
@@ -110,7 +112,8 @@ class Publisher:
             key = digest(analysis and analysis.texts())
         if self.renews_report or not self._is_current("report", key):
             assert self.manifest is not None
-            write_report_stage(self.results(), self.results_folder, analysis, key, self._observed)
+            observed = partial(self._observed, analysis)
+            write_report_stage(self.results(), self.results_folder, analysis, key, observed)
 
     def results(self) -> Results:
         assert self.manifest is not None
@@ -128,12 +131,17 @@ class Publisher:
             yield absence_note(absent)
 
     @contextmanager
-    def _observed(self) -> Iterator[Inputs]:
+    def _observed(self, analysis: FileSource | None = None) -> Iterator[Inputs]:
         """The files that a study's measures, theory or analysis read, once the block has ended."""
         accesses = Accesses()
         inputs: Inputs = {}
         with observing(accesses):
             yield inputs
+        if analysis:  # some readers cannot be observed
+            trees = map(ast.parse, analysis.texts().values())
+            strings = {text for tree in trees for text in strings_in(tree)}
+            folders = replace(self.plan.folders, study=analysis.folder)
+            accesses.read |= dict.fromkeys(folders.mentioned(strings, False), True)
         results = self.results_folder.absolute()
         sources = self.plan.source.paths()
         accesses.written.update(

@@ -53,5 +53,7 @@ def write_tables(
     manifest.overview = overview(summary)
     manifest.notes += naming_hints(inventory)
     if isinstance(plan.config.replications, Precision):
-        manifest.notes += missed_targets(summary, plan.config.replications)
+        manifest.notes += missed_targets(
+            summary, plan.config.replications, truths.errors is not None
+        )
     return manifest

@@ -7,7 +7,7 @@ from mcstudy.errors import RunError, counted
 from mcstudy.execution.scheduler import Finished
 from mcstudy.experiment.checks import SAMPLE, covering, random_ranges, stored_differences
 from mcstudy.experiment.explaining import explain
-from mcstudy.experiment.gaps import amount, split_by_store
+from mcstudy.experiment.gaps import amount, split_by_store, stored_scores
 from mcstudy.experiment.session import Session
 from mcstudy.experiment.staging import is_intact
 from mcstudy.manifest import Stage, read_manifest
@@ -60,11 +60,7 @@ def verify(session: Session, counts: Sequence[int], everything: bool) -> Verific
     if missing:
         session.say("Some results are not stored, or not from this code. A run would say:")
         session.say(explain(plan, stored, missing, store))
-    scores = tuple(range(len(plan.variants), len(plan.variants) + len(plan.scores)))
-    groups = [
-        (store, stored),
-        (store, split_by_store(plan, [p._replace(variants=scores) for p in wanted], store)[0]),
-    ]
+    groups = [(store, stored), (store, stored_scores(plan, wanted, store))]
     for preparation in plan.preparations:
         pieces = prepared.wanted(preparation, plan.scenarios)
         groups.append((prepared.store, split_by_store(plan, pieces, prepared.store)[0]))

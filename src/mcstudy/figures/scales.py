@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, ScalarFormatter
 from numpy.typing import ArrayLike
 
 from mcstudy.figures.theme import GREY
@@ -58,6 +58,17 @@ def make_log(axes: Axes, direction: Direction, values: ArrayLike) -> None:
     axis.set_major_locator(LogLocator(subs=steps, numticks=6))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
+
+
+def put_multiplier_in_ticks(axis: Axis) -> None:
+    """Above a vertical axis, matplotlib's "1e-7" would be printed over the panel's title."""
+    largest = max(map(abs, axis.get_view_interval()))
+    if isinstance(axis.get_major_formatter(), ScalarFormatter) and not 1e-3 <= largest < 1e6:
+
+        def text(value: float, _: int) -> str:
+            return f"{value if abs(value) > 1e-9 * largest else 0:.6g}".replace("-", "−")
+
+        axis.set_major_formatter(FuncFormatter(text))
 
 
 def make_percent(axis: Axis) -> None:

@@ -19,6 +19,7 @@ from mcstudy.figures.layout import MOST_COLUMNS, Layout
 from mcstudy.figures.lettering import CHARACTER, LINE, literal, literals, longest_word, text_width
 from mcstudy.figures.margins import add_margins, mark_partial
 from mcstudy.figures.saving import render
+from mcstudy.figures.scales import put_multiplier_in_ticks
 from mcstudy.figures.theme import COLORS, MARKERS, WIDTHS
 
 _LABEL_WIDTH = 2.0
@@ -140,6 +141,8 @@ class Sheet:
     def finish(self, title: str | None) -> None:
         """Make the page taller by what the title, legend and notes need."""
         figure = self.figure
+        for axes in figure.axes:
+            put_multiplier_in_ticks(axes.yaxis)
         note = "" if self.spec.notes is False else " ".join(self.notes)
         below = add_margins(figure, self.height, title, self._keys, note)
         if self._y_label:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mcstudy.config.loading import find_file
 from mcstudy.config.model import Config
 from mcstudy.errors import InputError, suggest
 from mcstudy.levels import describe
@@ -119,6 +120,10 @@ class Plan:
         """Names the scenarios and variants, in their order."""
         generators = [self.facts[name].digest for name in self.setups_by_generator]
         return digest([[s.key for s in self.scenarios], [v.key for v in self.computed], generators])
+
+    def scenario_tables(self) -> list[Path]:
+        names = [name for name in self.config.data if isinstance(name, str)]
+        return [find_file(self.config, self.folder, name) for name in names]
 
     def resolved_config(self) -> dict[str, Any]:
         return resolved(self.config)

@@ -25,6 +25,7 @@ from mcstudy.report.phrases import (
     variant_names,
     where_mostly,
 )
+from mcstudy.results.codes import ABSENT
 from mcstudy.results.selection import Selector
 from mcstudy.results.wording import mid_sentence, range_text
 
@@ -185,10 +186,13 @@ def _failures(selector: Selector) -> str:
     failed = np.bincount(variant, rows["value"] * rows["replications"])
     rates = failed / np.bincount(variant, rows["replications"])
     percents = [float(f"{100 * rate:.2g}") for rate in rates]
-    parts = [
-        f"{names[at]} failed {counted(round(float(failed[at])), 'time')} ({percents[at]:g}%)"
-        for at in largest_first(failed)
-    ]
+    is_by_label = np.bincount(variant, (rows[selector.design.axes] != ABSENT).any(axis=1)) > 0
+    parts = []
+    for at in largest_first(failed):
+        share = f"{percents[at]:g}%"
+        if is_by_label[at]:
+            share += ", counting each label"
+        parts.append(f"{names[at]} failed {counted(round(float(failed[at])), 'time')} ({share})")
     text = f"{first_few(parts)}."
     if len(rows) > len(names):
         highest = rows.loc[rows["value"].idxmax()]

@@ -173,7 +173,13 @@ class Validity:
                 and not label.startswith(SAVED)
             ]
         relative = portable(dict.fromkeys(labels, ""))
-        return [f"{input_name(label)} changed" for label in dict.fromkeys(relative or labels)]
+        return [f"{self._name(label)} changed" for label in dict.fromkeys(relative or labels)]
+
+    def _name(self, label: str) -> str:
+        name = input_name(label)
+        if name in self.plan.setups_by_generator and self.plan.facts[name].needs:
+            return f"{name} or one of its set-ups"
+        return name
 
     def _now(self, label: str) -> str:
         plan = self.plan

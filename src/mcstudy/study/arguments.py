@@ -92,8 +92,15 @@ def at_label(known: Known, label: Any) -> float:
     """With several axes, a dict may go by the labels of one of them."""
     if not isinstance(known, dict):
         return known
-    parts = label if isinstance(label, tuple) else ()
-    return next((known[key] for key in (label, *parts) if key in known), math.nan)
+    if label in known or not isinstance(label, tuple):
+        return known.get(label, math.nan)
+    values = {known[part] for part in label if part in known}
+    if len(values) > 1:
+        raise StudyRefused(
+            f"The truth or theory has a value for more than one part of the label {label}. Give "
+            "its values by tuples, with a label of each axis in the order of `by`."
+        )
+    return values.pop() if values else math.nan
 
 
 def _label(key: Any) -> Any:

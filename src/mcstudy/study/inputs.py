@@ -8,7 +8,7 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +29,8 @@ ABSENT = "absent"
 WRITTEN = "written"
 CHANGED = "changed"
 _EMPTY = hashlib.sha256().hexdigest()[:32]
+# How far above a file a folder's listing may have led to it.
+_LISTED_LEVELS = 3
 _FILE_NAME = re.compile(r"[\w./\\~*-]+\.\w+")
 # Another program runs these, so only their text can tell what they read.
 _SCRIPTS = (".R", ".r", ".sh")
@@ -81,19 +83,29 @@ class Folders:
         for path in accesses.read.keys() - accesses.written:
             if os.path.isfile(path) or not accesses.read[path]:
                 found |= dict.fromkeys(self.labels(FILE, path), digest_now(FILE, path))
-                if os.path.dirname(path) in accesses.listed:
-                    found |= self.listing(path, accesses.written)
+                found |= self.listing(path, accesses)
         return found
 
-    def listing(self, path: str, written: Collection[str]) -> Inputs:
-        """For a file in a folder that was listed: a new one there matters if it is of its kind."""
-        pattern = os.path.join(os.path.dirname(path), f"*{Path(path).suffix}")
+    def listing(self, path: str, accesses: Accesses) -> Inputs:
+        """For a file that was found by listing folders: a new one matters if it is of its kind."""
+        file = Path(path)
+        steps = [file, *file.parents[: min(_LISTED_LEVELS, len(file.parents)) - 1]]
+        while steps and str(steps[-1].parent) not in accesses.listed:
+            steps.pop()
+        if not steps:
+            return {}
+        names = []
+        for step in reversed(steps):
+            kind = file.suffix if step is file else ""
+            names.append(f"*{kind}" if str(step.parent) in accesses.listed else step.name)
+        folder = steps[-1].parent
+        pattern = str(folder.joinpath(*names))
         if pattern not in self._listings:
-            is_ours = any(
-                Path(other).match(Path(pattern).name)
-                for other in written
-                if Path(other).parent == Path(path).parent
-            )
+            written = [Path(other) for other in accesses.written]
+            inside = [
+                other.relative_to(folder) for other in written if other.is_relative_to(folder)
+            ]
+            is_ours = any(len(p.parts) == len(names) and p.match("/".join(names)) for p in inside)
             state = WRITTEN if is_ours else digest_now(LISTING, pattern)
             self._listings[pattern] = dict.fromkeys(self.labels(LISTING, pattern), state)
         return self._listings[pattern]
@@ -139,8 +151,8 @@ def names_in_script(text: str) -> set[str]:
 
 def digest_now(kind: str, path: str | Path) -> str:
     if kind == LISTING:
-        folder, pattern = os.path.split(path)
-        names = glob.glob(pattern, root_dir=folder)
+        folder, star, rest = str(path).partition(os.sep + "*")
+        names = glob.glob(star[1:] + rest, root_dir=folder + os.sep)
         return digest(sorted(names)) if names else ABSENT
     return file_digest(Path(path)) if os.path.isfile(path) else ABSENT
 

@@ -13,7 +13,7 @@ from mcstudy.study.arguments import REQUIRED, conditions, to_plain
 from mcstudy.study.functions import RESERVED, Function, enclosed
 from mcstudy.study.markers import marks
 from mcstudy.study.values import nested
-from mcstudy.vocabulary import ESTIMATE_OUTPUTS
+from mcstudy.vocabulary import ESTIMATE_OUTPUTS, axis_names
 
 if TYPE_CHECKING:
     from mcstudy.study.definition import Study
@@ -29,6 +29,7 @@ def mistakes_in(study: "Study") -> Iterator[str]:
             "returns in a top-level list."
         )
     yield from _in_names(study)
+    yield from _in_axes(study)
     for function in study.functions.values():
         yield from _in_arguments(study, function)
         yield from _in_defaults(study, function)
@@ -109,6 +110,15 @@ def _in_names(study: "Study") -> Iterator[str]:
             yield f"'{name}' names a column of the results. Rename it, as error_df for df."
         elif name in study.axes and name in {*settings, *study.setups}:
             yield f"'{name}' names both an axis and a parameter. Rename one."
+
+
+def _in_axes(study: "Study") -> Iterator[str]:
+    """The truth and the reference are matched to a label's parts by their order."""
+    first_with: dict[frozenset[str], Function] = {}
+    for method in study.methods.values():
+        first = first_with.setdefault(frozenset(axis_names(method.axis)), method)
+        if first.axis != method.axis:
+            yield f"{first.name} and {method.name} list the same axes in `by`. Give them one order."
 
 
 def _in_arguments(study: "Study", function: Function) -> Iterator[str]:

@@ -17,6 +17,7 @@ from mcstudy.manifest import (
 )
 from mcstudy.plan.model import Plan
 from mcstudy.store.origins import Origin
+from mcstudy.study.data_files import file_digest
 from mcstudy.study.functions import Function
 from mcstudy.study.inputs import ABSENT, FILE, WRITTEN, portable
 from mcstudy.study.versions import versions
@@ -85,6 +86,8 @@ def _files(inventory: Inventory, origins: list[Origin]) -> dict[str, str]:
     inputs = dict(plan.loaded)
     for name, path in plan.files.paths.items():
         inputs |= dict.fromkeys(plan.folders.labels(FILE, str(path)), plan.files.digests[name])
+    for path in plan.scenario_tables():
+        inputs |= dict.fromkeys(plan.folders.labels(FILE, str(path)), file_digest(path))
     for origin in origins:
         inputs |= inventory.store.validity.inputs_of(origin)
     return {

@@ -126,6 +126,12 @@ def simulated_truths(plan: Plan, prepared: Prepared) -> Truths:
     for combination in combinations:
         draws = prepared.truth_draws(plan.truth, combination)
         values = draws.values[0]
+        lacking = (~np.isfinite(values)).sum(0)
+        if some := lacking[lacking < len(values)].max(initial=0):
+            raise InputError(
+                f"truth is NaN or infinite in {some} of its {len(values)} draws in "
+                f"{plan.label(combination)}. It must give a number in all of them, or in none."
+            )
         # From the first draw, so that equal draws give exactly that value.
         offsets = values - values[0]
         means = (values[0] + offsets.mean(0)).tolist()

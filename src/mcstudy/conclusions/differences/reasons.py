@@ -38,6 +38,7 @@ TRUTH = "the true value changed"
 FAILURES = "another method's failures"
 SETTINGS = "new settings"
 SETTINGS_OR_COUNT = "new settings, or the number of replications"
+MEASURE_OR_COUNT = "the measure, or the number of replications"
 UNKNOWN = "not known, as replications are missing"
 MEASURING = "the measure, or its null scenario"
 
@@ -68,6 +69,7 @@ class Reasons:
             TRUTH: self._has_new_truth,
             FAILURES: self._is_complete_case & self._has_new_failures[self._scenario],
             SETTINGS_OR_COUNT: self._has_new_settings & (new_count != old_count),
+            MEASURE_OR_COUNT: self._may_be_redefined & (new_count != old_count),
             MORE: new_count > old_count,
             FEWER: new_count < old_count,
             SETTINGS: np.full(len(self._rows), self._has_new_settings),
@@ -160,6 +162,22 @@ class Reasons:
         )
         sizes = self._old.results.sizes, self._new.results.sizes
         return before != after or (sizes[0] != sizes[1] and len(sizes[0]) == len(sizes[1]) == 1)
+
+    @cached_property
+    def _may_be_redefined(self) -> np.ndarray:
+        """By row: a measure of the study's own, whose entry in the config or code has changed."""
+        old, new = (side.results.record for side in (self._old, self._new))
+        was, now = (record.config.get("measures") or {} for record in (old, new))
+        has_new_code = bool(old.study and new.study and old.study.sources != new.study.sources)
+
+        def may_be_redefined(name: str) -> bool:
+            base = Quantity("", name).base
+            if base in was or base in now:
+                return was.get(base) != now.get(base)
+            return has_new_code and base not in AUTOMATIC
+
+        names = list(filter(may_be_redefined, self._keys.levels["measure"]))
+        return having(self._rows, self._keys, "measure", names)
 
     @cached_property
     def _is_paired(self) -> np.ndarray:
