@@ -78,8 +78,9 @@ class Estimates:
         columns["method"] = pd.Categorical.from_codes(table.method, self.names)
         columns["replication"] = self.grid.slot - self.grid.starts[table.scenario]
         outputs = {role: values for role, values in table.values.items() if role not in columns}
-        # The caller may go on to edit a data frame of its own.
-        return pd.DataFrame(columns | outputs, copy=table.request.file is None)
+        if table.request.file is None:  # the caller may go on to edit a data frame of its own
+            outputs = {role: values.copy() for role, values in outputs.items()}
+        return pd.DataFrame(columns | outputs, copy=False)
 
     def failures(self) -> list[Message]:
         table = self.table
