@@ -199,7 +199,10 @@ def _public_module(value: Any) -> str | None:
     name = getattr(value, "__name__", None)
     if not (callable(value) and isinstance(name, str)):
         return None
-    parts = pickle.whichmodule(value, name).split(".")  # type: ignore[attr-defined]
+    try:
+        parts = pickle.whichmodule(value, name).split(".")  # type: ignore[attr-defined]
+    except pickle.PicklingError:  # from Python 3.14, where no module has it
+        return None
     modules = (".".join(parts[: end + 1]) for end in range(len(parts)))
     found = (module for module in modules if getattr(sys.modules.get(module), name, None) is value)
     return next((module for module in found if module != "__main__"), None)

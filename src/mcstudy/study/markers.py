@@ -165,7 +165,9 @@ def _mark(function: Any, name: str | None, new: dict[str, Any]) -> Any:
 
 
 def _stand_in(function: Callable[..., Any]) -> Any:
-    wrapper = partial(function)
+    # Python does not always merge a partial into the one that wraps it.
+    inner = function if type(function) is partial else partial(function)
+    wrapper = partial(inner.func, *inner.args, **inner.keywords)
     update_wrapper(wrapper, wrapper.func, updated=())
     del wrapper.__wrapped__  # type: ignore[attr-defined]
     return wrapper
