@@ -1,5 +1,6 @@
 """Which measures answer a study's questions, for its report and its default figures."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,9 @@ def compared_quantities(selector: Selector) -> list[Quantity]:
 
 def judged_rows(selector: Selector, quantity: Quantity) -> pd.DataFrame:
     """Adjusted power is the same for all methods in a null scenario, and says nothing there."""
-    rows = selector.select(quantity)
-    if quantity.base != "adjusted_power":
-        return rows
-    return rows[~selector.scenarios.has_true_null(rows)].reset_index(drop=True)
+    if quantity.base == "adjusted_power":
+        quantity = replace(quantity, part="power")
+    return selector.select(quantity)
 
 
 def away_from_null(selector: Selector, quantity: Quantity) -> dict[str, Any]:

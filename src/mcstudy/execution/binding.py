@@ -65,28 +65,25 @@ class Binder:
         return values | {name: _unpack(packed) for name, packed in setups.items()}
 
     def generator(
-        self, scenario: Scenario, values: Mapping[str, Any], size: int, purpose: str = "data"
+        self,
+        scenario: Scenario,
+        values: Mapping[str, Any],
+        size: int,
+        purpose: str = "data",
+        rng: np.random.Generator | None = None,
     ) -> Node:
+        """With `rng`, it draws from that in place of the purpose's streams."""
         function = self.study.generators[scenario.generator]
         key = (self._seed, scenario.stream, purpose)
         streams = self.data_streams if purpose == "data" else self._streams[purpose]
         streams.select(*key)
-        at = streams.at
+        at = streams.at if rng is None else lambda _: rng
         sized = {"size": size} if function.batched else {}
         call = self._with_arguments(function, scenario, {**values, **sized})
         guarded = self._guarded(
             lambda number, _: call(at(number)), function, key, purpose != "data"
         )
         return Node(function.name, function.name, guarded, function.batched)
-
-    def generator_on(
-        self, rng: np.random.Generator, scenario: Scenario, values: Mapping[str, Any], size: int
-    ) -> Node:
-        """For a probe that draws from this `rng`."""
-        function = self.study.generators[scenario.generator]
-        sized = {"size": size} if function.batched else {}
-        call = self._with_arguments(function, scenario, {**values, **sized})
-        return Node(function.name, function.name, lambda *_: call(rng), function.batched)
 
     @property
     def probe_has_drawn(self) -> bool:

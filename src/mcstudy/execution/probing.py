@@ -115,7 +115,7 @@ class Prober:
 
     def _asks_rng(self, scenario: Scenario, values: _Values) -> bool:
         rng = WatchedGenerator(np.random.SFC64(0))
-        generator = self.binder.generator_on(rng, scenario, values, scenario.block or 1)
+        generator = self.binder.generator(scenario, values, scenario.block or 1, "probe", rng)
         self.caller.attempt(generator, 0, None, {}, is_probe=True)
         return rng.was_asked
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from mcstudy.errors import RunError
 
+_DIGITS = 32
+EMPTY_DIGEST = hashlib.sha256().hexdigest()[:_DIGITS]
+
 
 def mirrored(path: Path, mirror: Path | None) -> Path:
     return path if mirror is None else mirror.joinpath(*path.parts[1:])
@@ -19,7 +22,7 @@ def unmirrored(path: Path, mirror: Path | None) -> Path:
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
 
 
 @dataclass

@@ -5,7 +5,6 @@ study's folder, so that a project can move. Results count as long as all their i
 """
 
 import glob
-import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mcstudy.study.canonical import digest
-from mcstudy.study.data_files import file_digest, mirrored, unmirrored
+from mcstudy.study.data_files import EMPTY_DIGEST, file_digest, mirrored, unmirrored
 from mcstudy.study.observing import Event
 from mcstudy.study.places import is_input
 
@@ -28,7 +27,6 @@ SAVED = "saved:"
 ABSENT = "absent"
 WRITTEN = "written"
 CHANGED = "changed"
-_EMPTY = hashlib.sha256().hexdigest()[:32]
 # How far above a file a folder's listing may have led to it.
 _LISTED_LEVELS = 3
 _FILE_NAME = re.compile(r"[\w./\\~*-]+\.\w+")
@@ -159,7 +157,7 @@ def digest_now(kind: str, path: str | Path) -> str:
 
 def is_unchanged(was: str, now: str) -> bool:
     """An empty file where there was none is a signal, as "stop" or "done", and holds no data."""
-    return now == was or (was == ABSENT and now == _EMPTY)
+    return now == was or (was == ABSENT and now == EMPTY_DIGEST)
 
 
 def portable(inputs: Inputs) -> Inputs:
